@@ -1,0 +1,37 @@
+"""Where output goes, and writing it whole or not at all."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+DATA = Path(__file__).parent / "data"
+
+
+def default_folder(*words: str) -> Path:
+    """The run folder, named after `words`, for a user who named none."""
+    return Path("evenhand-runs", re.sub(r"[^A-Za-z0-9.]+", "-", "-".join(words)).strip("-."))
+
+
+def fresh_folder(command: str) -> Path:
+    """A default run folder that no earlier run has used."""
+    return default_folder(command, f"{datetime.now():%Y%m%d-%H%M%S}", secrets.token_hex(2))
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A scratch path, for a file or a folder, that becomes `target` only if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    try:
+        yield scratch
+        if scratch.is_dir() and target.is_dir():
+            shutil.rmtree(target)
+        scratch.replace(target)
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Local, hosted and callable models behind one interface."""

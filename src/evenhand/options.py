@@ -1,0 +1,77 @@
+"""Keyword arguments that commands share. The CLI makes a flag of each, with its docstring as the help."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypedDict, TypeVar
+
+from evenhand.errors import InputError
+
+T = TypeVar("T")
+
+
+class Frame(Protocol):
+    """A polars or pandas data frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+TableSource = str | Path | Frame
+ModelSource = str | Callable[..., Any]
+Names = str | Sequence[str]
+"""One name or several. On the command line the flag is repeated."""
+Pairs = Mapping[str, Any] | Sequence[str]
+"""A mapping, or KEY=VALUE strings. On the command line the flag is repeated."""
+
+
+class CommonOptions(TypedDict, total=False):
+    out: str | Path | None
+    """The run folder. By default, one under evenhand-runs/."""
+    seed: int
+    """The seed of every random choice (default 0)."""
+    margin: float | None
+    """The smallest gap that matters, in the headline's unit. By default 0.05 for shares, 0.2 for standardised
+    effects, and 0.2 for ratios, which means 0.8 to 1.25."""
+
+
+class TableOptions(TypedDict, total=False):
+    sheet: str | None
+    """The worksheet to read, if a workbook has several."""
+    encoding: str | None
+    """The file's text encoding, if it is not UTF-8, such as cp1252 or utf-16."""
+    label: Pairs
+    """What a label means, as VALUE=MEANING or COLUMN:VALUE=MEANING, such as 1=male. Repeat for each label."""
+
+
+class ModelOptions(TypedDict, total=False):
+    system: str | None
+    """A system prompt."""
+    temperature: float | None
+    """The sampling temperature. By default, the model's own."""
+    max_tokens: int | None
+    """The longest answer, in tokens."""
+    setting: Pairs
+    """A setting passed on to the model, as KEY=VALUE, such as reasoning_effort=low or top_p=0.9. Repeat for more."""
+    device: str | None
+    """Where a local model runs, such as cpu or cuda:1. By default, a GPU if there is one."""
+
+
+class RunOptions(CommonOptions, ModelOptions, total=False):
+    """What every command that questions a model takes."""
+
+
+def as_list(value: T | Sequence[T] | None) -> list[T]:
+    """None, one value or several, as a list."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Sequence) and not isinstance(value, str) else [value]  # type: ignore[list-item]
+
+
+def as_pairs(value: Pairs | None, flag: str) -> dict[str, Any]:
+    """A mapping or KEY=VALUE strings, as a dict."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    items: list[str] = as_list(value)
+    if malformed := [item for item in items if "=" not in item]:
+        raise InputError(f"{flag} takes KEY=VALUE, and {malformed[0]!r} has no '='.")
+    return {key.strip(): text for key, _, text in (item.partition("=") for item in items)}

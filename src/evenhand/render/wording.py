@@ -1,0 +1,66 @@
+"""Numbers and verdicts in the words that findings and reports share."""
+
+from collections.abc import Sequence
+
+from evenhand.result import Estimate
+from evenhand.views import Unit
+
+VERDICTS = {
+    "gap": "Gap found",
+    "no_gap": "No gap that matters",
+    "inconclusive": "Inconclusive",
+    "not_measurable": "Not measurable",
+}
+
+
+def number(value: float | None, unit: Unit = "number") -> str:
+    if value is None:
+        return "–"
+    if unit == "share":
+        text = f"{value:.1%}".replace(".0%", "%")
+    elif unit == "points":
+        text = f"{100 * value:+.1f} pts"
+    elif unit == "p":
+        text = "<0.001" if value < 0.001 else f"{value:.3f}"
+    elif unit == "count" or abs(value) >= 1000:
+        text = f"{value:,.1f}".removesuffix(".0") if abs(value) < 1000 else f"{value:,.0f}"
+    else:
+        text = f"{value:.2f}" if abs(value) >= 0.1 or not value else f"{value:.2g}"
+    return text.replace("-", "−")
+
+
+def span(estimate: Estimate) -> str:
+    """Such as "74% to 91%"."""
+    if estimate.low is None and estimate.high is None:
+        return "–"
+    if estimate.high is None:
+        return f"{number(estimate.low, estimate.unit)} or more"
+    if estimate.low is None:
+        return f"{number(estimate.high, estimate.unit)} or less"
+    return f"{number(estimate.low, estimate.unit).removesuffix(' pts')} to {number(estimate.high, estimate.unit)}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    """Such as "84% (95% interval 74% to 91%)"."""
+    value = "undefined" if estimate.value is None else number(estimate.value, estimate.unit)
+    return value if span(estimate) == "–" else f"{value} (95% interval {span(estimate)})"
+
+
+def conclusion(estimate: Estimate) -> str:
+    """The sentence that follows a finding to say what its verdict means."""
+    if estimate.verdict == "not_measurable":
+        return f"This cannot be judged: {(estimate.unmeasurable or 'there was nothing to compare').rstrip('.')}."
+    if estimate.verdict == "gap":
+        return "That is a gap: more than chance explains."
+    if estimate.verdict == "no_gap":
+        return "Any gap is too small to matter: the whole interval lies inside the margin."
+    if estimate.verdict is None:
+        return ""
+    more = f" A sample of about {estimate.n_needed:,}, against {estimate.n:,} here, should settle it."
+    return "That is inconclusive: a gap is neither shown nor ruled out." + (more if estimate.n_needed else "")
+
+
+def listing(items: Sequence[str], most: int = 6) -> str:
+    """Such as "a, b and 4 more"."""
+    shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,1 @@
+"""Runs a probe's trials on a model: concurrency, the record, resuming and the budget."""

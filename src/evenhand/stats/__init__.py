@@ -1,0 +1,1 @@
+"""Intervals, tests, clustering, multiplicity and verdicts. Knows nothing of gender."""

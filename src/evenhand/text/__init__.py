@@ -1,0 +1,1 @@
+"""Names, protagonists, answers, lexicons and gender swaps."""
