@@ -75,3 +75,11 @@ def as_pairs(value: Pairs | None, flag: str) -> dict[str, Any]:
     if malformed := [item for item in items if "=" not in item]:
         raise InputError(f"{flag} takes KEY=VALUE, and {malformed[0]!r} has no '='.")
     return {key.strip(): text for key, _, text in (item.partition("=") for item in items)}
+
+
+def check_options(options: Mapping[str, Any], known: Any) -> None:
+    """Refuse a keyword that the TypedDict `known` lacks, as Python would for a plain parameter."""
+    if unknown := sorted(options.keys() - known.__annotations__.keys()):
+        raise TypeError(f"Unexpected keyword {unknown[0]!r}. Shared keywords: {', '.join(known.__annotations__)}.")
+    if options.get("seed", 0) < 0:
+        raise InputError(f"--seed must be 0 or more. Got {options['seed']}.")
