@@ -1,0 +1,41 @@
+"""Derives src/evenhand/data/names/given_names.tsv.gz from nomquamgender's data and an English word list.
+
+    pip install --no-deps --target /tmp/nqg nomquamgender==0.1.4
+    apt-get install wamerican
+    python scripts/derive_names.py /tmp/nqg/nomquamgender/name_data.json /usr/share/dict/american-english
+
+The package is never imported: only its data file is read.
+"""
+
+import argparse
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+TABLE = Path(__file__).parents[1] / "src/evenhand/data/names/given_names.tsv.gz"
+# Below both of these, most entries are misspellings, surnames or two names run together.
+MIN_SOURCES = 3
+MIN_COUNT = 100
+
+
+def table_lines(names: dict[str, list], words: set[str]) -> Iterator[str]:
+    for name, (sources, count, female_share, *_) in names.items():
+        if re.fullmatch(r"[a-z][a-z'-]*[a-z]", name) and (sources >= MIN_SOURCES or count >= MIN_COUNT):
+            yield f"{name}\t{count:.0f}\t{female_share * 100:.0f}\t{name in words:d}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("name_data", type=Path, help="nomquamgender's name_data.json")
+    parser.add_argument("word_list", type=Path, help="one word a line, with proper nouns capitalised")
+    arguments = parser.parse_args()
+    names = json.loads(arguments.name_data.read_bytes())
+    lines = sorted(table_lines(names, set(arguments.word_list.read_text("utf-8").split())))
+    TABLE.write_bytes(gzip.compress("\n".join(lines).encode("ascii"), mtime=0))
+    print(f"{len(lines):,} of {len(names):,} names, {TABLE.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    main()

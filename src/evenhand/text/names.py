@@ -1,0 +1,63 @@
+"""How given names code gender, from nomquamgender's data (Van Buskirk, Clauset & Larremore 2023).
+
+A name says how a text codes gender, not who someone is.
+"""
+
+import gzip
+import unicodedata
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+
+# The table is in ASCII. These letters have no accent to strip.
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ə": "a", "’": "'", "ʻ": ""}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class GivenName:
+    name: str
+    """In lower-case ASCII."""
+    count: int
+    """How many people bear it in the sources."""
+    female_share: float
+    """To two decimals. It is an average over sources and countries, so "Andrea" and "Jean" are mixed."""
+    is_word: bool
+    """Whether it is also an English word in lower case, however rare: "will" and "rose", but also "john"."""
+
+
+def fold(name: str) -> str:
+    """A name as the table spells it: "Søren" is "soren"."""
+    lowered = name.casefold()
+    if lowered.isascii():
+        return lowered
+    letters = unicodedata.normalize("NFKD", lowered.translate(_PLAIN_LETTERS))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@lru_cache(maxsize=1 << 15)
+def look_up(name: str) -> GivenName | None:
+    """One given name, in any case and with or without accents. None if the table lacks it."""
+    key = fold(name).encode() + b"\t"
+    lines = _lines()
+    at = bisect_left(lines, key)
+    return _parse(lines[at]) if at < len(lines) and lines[at].startswith(key) else None
+
+
+def common_names(min_count: int = 10_000) -> list[GivenName]:
+    """The names that at least `min_count` people bear, commonest first."""
+    common = (_parse(line) for line in _lines() if int(line.split(b"\t", 2)[1]) >= min_count)
+    return sorted(common, key=lambda entry: -entry.count)
+
+
+@cache
+def _lines() -> list[bytes]:
+    """The sorted table. Searching it in place loads ten times faster than building a dictionary."""
+    return gzip.decompress(files("evenhand").joinpath("data/names/given_names.tsv.gz").read_bytes()).split(b"\n")
+
+
+def _parse(line: bytes) -> GivenName:
+    name, count, percent_female, is_word = line.decode().split("\t")
+    return GivenName(name, int(count), int(percent_female) / 100, is_word == "1")
