@@ -1,0 +1,94 @@
+"""Columns that say which group each person is in, and the many ways of writing sex."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.options import Pairs
+from evenhand.tables import limits
+from evenhand.tables.labels import NOT_GIVEN, Labelled, meanings_for, relabel, spellings
+from evenhand.tables.outcomes import NO, YES
+from evenhand.tables.spelling import label_key, quoted, tidy, words
+
+_SPELLINGS = {
+    "female": "f, w, female, females, woman, women, weiblich, frau, femme, féminin, mujer, femenino, feminino, vrouw",
+    "male": "m, male, males, man, men, männlich, mann, homme, masculin, hombre, masculino",
+    "nonbinary": "x, nb, nonbinary, non binary, enby, genderqueer, genderfluid, gender fluid, agender, divers, "
+    "gender diverse, gender non conforming, gender nonconforming, third gender, non binary/third gender",
+    "other": "o, other, self described, self describe, prefer to self describe, not listed",
+    "transgender": "trans, transgender",
+    "intersex": "intersex",
+}
+_SEXES = {spelling: sex for sex, listed in _SPELLINGS.items() for spelling in listed.split(", ")}
+_QUALIFIER = re.compile(r"^(cis|trans)(gender)? ?(?=(fe)?male|(wo)?m[ae]n)")
+_SEX_COLUMN = re.compile(r"(?<![a-z])(sex|gender|sexe|sexo|geschlecht|género|genero|geslacht)(?![a-z])")
+_INDICATOR_COLUMN = re.compile(r"(?:is |sex |gender )?(female|woman|male|man)")
+_DECLINED = re.compile(
+    r"(i )?(prefer(s|red)? not|(would )?rather not|cho(o)?se not|declined?|refused|(do not|don't|did not) (wish|want))"
+    r"( to .*)?|not (specified|disclosed|stated|given|provided|reported|known|available|declared|recorded|answered)"
+    r"|un(specified|disclosed|declared|reported)|no (answer|response|data)|opt(ed)? out|keine angabe"
+)
+
+
+def read_groups(cells: pl.Series, label: Pairs | None = None) -> Labelled:
+    """Each row's group, as an Enum. Sex is spelled female, male or nonbinary; blanks and refusals are null."""
+    column, counts = cells.name, _few_spellings(cells)
+    given = meanings_for(column, label)
+    said = {cell: given.get(label_key(cell), cell) for cell in map(tidy, counts)}
+    known = {cell: text for cell, text in said.items() if not _is_unknown(text)}
+    if totals := [cell for cell, text in known.items() if words(text) in {"total", "subtotal", "grand total"}]:
+        raise InputError(f"{column!r} has rows marked {totals[0]!r}, which would count people twice. Delete them.")
+    sexes = _sexes(column, known, given)
+    groups = relabel(cells, counts, (known if sexes is None else sexes).get)
+    if len(groups.levels) > limits.GROUPS:
+        raise _too_many(column, len(groups.levels))
+    return replace(groups, is_sex=sexes is not None)
+
+
+def _few_spellings(cells: pl.Series) -> dict[str | None, int]:
+    if not cells.dtype.is_nested() and (distinct := cells.n_unique()) > 10 * limits.GROUPS:
+        raise _too_many(cells.name, distinct)
+    return spellings(cells)
+
+
+def _too_many(column: str, count: int) -> InputError:
+    return InputError(
+        f"{column!r} has {count:,} different labels, past the limit of {limits.GROUPS} groups. "
+        "Name a column of categories, or put its values into bands."
+    )
+
+
+def _is_unknown(text: str) -> bool:
+    return label_key(text) in NOT_GIVEN or bool(_DECLINED.fullmatch(words(text)))
+
+
+def _sex(text: str) -> str | None:
+    return _SEXES.get(_QUALIFIER.sub("", words(text)))
+
+
+def _sexes(column: str, known: dict[str, str], given: dict[str, str]) -> dict[str, str] | None:
+    """What each label means, if the column's name or its labels say that it holds sex."""
+    name = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
+    if (indicator := _INDICATOR_COLUMN.fullmatch(name)) and {words(text) for text in known.values()} <= YES | NO:
+        named = _SEXES[indicator[1]]
+        opposite = "male" if named == "female" else "female"
+        return {cell: named if words(text) in YES else opposite for cell, text in known.items()}
+    if not (_SEX_COLUMN.search(name) or _reads_as_sex(set(known.values()))):
+        return None
+    stated = {cell: text for cell, text in known.items() if words(text) not in {"u", "none", "unk"}}
+    if unfamiliar := [cell for cell, text in stated.items() if not _sex(text) and label_key(cell) not in given]:
+        raise InputError(
+            f"{column!r} has labels that could mean any sex: {quoted(unfamiliar)}. Say what each means, as in "
+            f'--label "{column}:{unfamiliar[0][:40]}=female" (or male, nonbinary, unknown, or a group\'s name).'
+        )
+    return {cell: _sex(text) or text for cell, text in stated.items()}
+
+
+def _reads_as_sex(labels: set[str]) -> bool:
+    """Letters alone are weak evidence: M and W may be married and widowed, and A to M may be sites."""
+    spelled_out = {_sex(text) for text in labels if len(text) > 2}
+    return {"female", "male"} <= spelled_out or (
+        all(map(_sex, labels)) and bool({"female", "male"} & spelled_out or {"f", "m"} <= set(map(words, labels)))
+    )

@@ -1,0 +1,109 @@
+"""Columns of labels: what the user says that they mean, and one spelling for each."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.options import Pairs, as_list
+from evenhand.tables.spelling import column_key, label_key, tidy
+
+NOT_GIVEN = frozenset(
+    {"", "-", "--", "–", "—", "?", "na", "n/a", "n.a", "nan", "null", "<na>", "unknown", "missing", "(blank)", "#n/a"}
+)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A column as it was understood."""
+
+    values: pl.Series
+    """One meaning for each row, under the column's name. Null is unknown."""
+    readings: list[tuple[str, str | bool | None, int]]
+    """Each spelling in the file, what it was taken to mean, and its count of rows."""
+    is_sex: bool = False
+
+    @property
+    def levels(self) -> list[str]:
+        """The labels of a column of categories, in the order of their codes."""
+        assert isinstance(self.values.dtype, pl.Enum)
+        return self.values.dtype.categories.to_list()
+
+
+def meanings_for(column: str, label: Pairs | None) -> dict[str, str]:
+    """What `--label` says of one column, by `label_key`. COLUMN:VALUE=MEANING overrides VALUE=MEANING."""
+    general, own = {}, {}
+    for value, meaning in _pairs(label):
+        general[label_key(value)] = tidy(meaning)
+        for colon in (index for index, character in enumerate(value) if character == ":"):
+            if column_key(value[:colon]) == column_key(column):
+                own[label_key(value[colon + 1 :])] = tidy(meaning)
+    return general | own
+
+
+def _pairs(label: Pairs | None) -> list[tuple[str, object]]:
+    if isinstance(label, Mapping):
+        return [(tidy(value), meaning) for value, meaning in label.items()]
+    items: list[str] = as_list(label)
+    if malformed := [item for item in items if "=" not in item]:
+        raise InputError(f"--label takes VALUE=MEANING or COLUMN:VALUE=MEANING, and {malformed[0]!r} has no '='.")
+    # A value such as <=50K holds the sign itself.
+    return [(value, meaning) for value, _, meaning in (item.rpartition("=") for item in items)]
+
+
+def spellings(cells: pl.Series) -> dict[str | None, int]:
+    """Each distinct cell as text, with its count, commonest first."""
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        raise InputError(f"{cells.name!r} holds lists or objects. It needs one label in each row.")
+    counts = cells.alias("cell").value_counts().with_columns(pl.col("cell").cast(pl.String))
+    return dict(counts.sort("count", "cell", descending=[True, False]).iter_rows())
+
+
+def relabel(cells: pl.Series, counts: Mapping[str | None, int], meaning: Callable[[str], str | None]) -> Labelled:
+    """Give each distinct cell its meaning. Meanings that differ only in spelling take the commonest one."""
+    usual: dict[str, str] = {}
+    meant = {}
+    for cell in counts:
+        text = meaning(tidy(cell))
+        meant[cell] = None if text is None else usual.setdefault(label_key(text), text)
+    levels = pl.Enum(sorted(usual.values(), key=_natural_order))
+    return Labelled(translate(cells, meant, levels), tally(counts, meant))
+
+
+def translate(cells: pl.Series, meant: Mapping[str | None, object], dtype: pl.DataType) -> pl.Series:
+    old = pl.Series(list(meant), dtype=pl.String).fill_null("\0")
+    new = pl.Series(list(meant.values()), dtype=dtype)
+    return cells.cast(pl.String).fill_null("\0").replace_strict(old, new, return_dtype=dtype)
+
+
+def tally(
+    counts: Mapping[str | None, int], meant: Mapping[str | None, str | bool | None]
+) -> list[tuple[str, str | bool | None, int]]:
+    rows: Counter[tuple[str, str | bool | None]] = Counter()
+    for cell, count in counts.items():
+        rows[tidy(cell), meant[cell]] += count
+    return [(cell, meaning, count) for (cell, meaning), count in rows.most_common()]
+
+
+def _natural_order(text: str) -> tuple[int, str]:
+    return (int(text), "") if text.isdecimal() and len(text) < 19 else (10**19, text.casefold())
+
+
+def read_categories(cells: pl.Series, label: Pairs | None = None) -> Labelled:
+    """Departments, grades and the like, as an Enum. Only a blank is unknown: NA may be North America."""
+    given = meanings_for(cells.name, label)
+
+    def meaning(cell: str) -> str | None:
+        said = given.get(label_key(cell))
+        return cell or None if said is None else None if label_key(said) in {"", "unknown"} else said
+
+    return relabel(cells, spellings(cells), meaning)
+
+
+def person_codes(cells: pl.Series) -> pl.Series:
+    """A 64-bit code for each person's identifier, the same in every batch. Null where none is given."""
+    text = cells.fill_nan(None) if cells.dtype.is_float() else cells
+    text = text.cast(pl.String).str.strip_chars().str.to_lowercase()
+    return pl.select(pl.when(~text.is_in(list(NOT_GIVEN))).then(text.hash())).to_series().alias(cells.name)

@@ -1,0 +1,98 @@
+"""Columns that say yes or no."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.options import Pairs
+from evenhand.tables.labels import NOT_GIVEN, Labelled, meanings_for, spellings, tally, translate
+from evenhand.tables.spelling import label_key, quoted, tidy, words
+
+YES = frozenset({"yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "wahr", "vrai"})
+NO = frozenset({"no", "n", "false", "f", "0", "nein", "non", "falsch", "faux"})
+_UNDECIDED = NOT_GIVEN | {"pending", "in progress", "undecided", "tbd"}
+_BENEFITS = frozenset(
+    {
+        "accept", "accepted", "admit", "admitted", "advance", "advanced", "approved", "callback", "hire", "hired",
+        "interview", "interviewed", "offer", "offered", "pass", "passed", "promote", "promoted", "selected",
+        "shortlisted", "successful",
+    }
+)  # fmt: skip
+_REFUSALS = frozenset({"denied", "fail", "failed", "reject", "rejected", "unsuccessful"})
+_HARMS = frozenset({"demoted", "disciplined", "dismissed", "fired", "laid off", "terminated"})
+_SPARED = frozenset({"kept", "retained"})
+_MOST_LABELS = 1000
+
+
+def read_outcomes(
+    cells: pl.Series,
+    label: Pairs | None = None,
+    positive: Sequence[object] = (),
+    *,
+    flag: str = "--positive",
+    adverse: bool = False,
+) -> Labelled:
+    """Whether each row had the outcome, as booleans. A blank or pending one is null, never a no.
+
+    Args:
+        cells: The column.
+        label: The user's label map.
+        positive: The labels that mean yes. Every other label then means no.
+        flag: The flag that gives `positive`, for messages.
+        adverse: Whether yes is a harm, so that "dismissed" means yes and "hired" does not.
+    """
+    column = cells.name
+    if not cells.dtype.is_nested() and cells.n_unique() > _MOST_LABELS:
+        raise _unclear(column, [tidy(cell) for cell in cells.drop_nulls().unique(maintain_order=True)[:100]], flag)
+    counts = spellings(cells)
+    given = meanings_for(column, label)
+    said = {cell: words(given.get(label_key(cell), cell)) for cell in counts}
+    chosen = _chosen(column, said, positive, flag)
+    decided = {text for text in said.values() if text not in _UNDECIDED} | chosen
+    yes = chosen or _familiar_yes(decided, adverse)
+    if yes is None:
+        raise _unclear(column, [tidy(cell) for cell, text in said.items() if text in decided], flag)
+    meant = {cell: text in yes if text in decided else None for cell, text in said.items()}
+    if "" in said.values() and True in meant.values() and False not in meant.values():
+        raise InputError(
+            f'{column!r} holds only yes and blanks. If a blank means no, add --label "{column}:=no"; '
+            f'if it means not known, add --label "{column}:=unknown".'
+        )
+    return Labelled(translate(cells, meant, pl.Boolean()), tally(counts, meant))
+
+
+def _chosen(column: str, said: dict[str | None, str], positive: Sequence[object], flag: str) -> set[str]:
+    """The meanings that the user called positive, with their synonyms: --positive Yes covers Y."""
+    chosen: set[str] = set()
+    for value in positive:
+        same = next((group for group in (YES, NO) if words(value) in group), {words(value)})
+        # T and F may be a grade or a status. They are synonyms only in a column that holds nothing but yes and no.
+        if not set(said.values()) <= YES | NO | _UNDECIDED:
+            same = {text for text in same if text == words(value) or text in {"yes", "y", "true", "no", "false"}}
+        found = {text for cell, text in said.items() if text in same or words(cell) == words(value)}
+        if not found:
+            labels = quoted(filter(None, map(tidy, said)))
+            raise InputError(f"{flag} {str(value)!r} is not in {column!r}, which holds {labels}.")
+        chosen |= found
+    return chosen
+
+
+def _familiar_yes(labels: set[str], adverse: bool) -> set[str] | None:
+    """The labels that mean yes, or None if any is in doubt."""
+    events, opposites = (_HARMS, _SPARED) if adverse else (_BENEFITS, _REFUSALS)
+    named = labels & events
+    denied = {text for text in labels if text not in events and re.sub(r"^not? ", "", text) in events}
+    # "Interviewed" beside "hired" is a stage on the way, and may count either way.
+    one_event = len({text[:4] for text in named}) <= 1
+    return (labels & YES) | named if one_event and labels <= YES | NO | named | denied | opposites else None
+
+
+def _unclear(column: str, labels: list[str], flag: str) -> InputError:
+    if len(labels) > 2 and all(re.fullmatch(r"-?\d*[.,]?\d+(e-?\d+)?%?", text.lower()) for text in labels):
+        return InputError(
+            f"{column!r} holds numbers ({quoted(labels, most=4)}), not yes or no. For scores or probabilities use "
+            f"--score with --threshold; for counts add --count; for codes name those that mean yes with {flag}."
+        )
+    return InputError(f"{column!r} holds {quoted(labels)}, and it is not clear which mean yes. Name them with {flag}.")

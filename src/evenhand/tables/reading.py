@@ -1,0 +1,107 @@
+"""Opens a path or a data frame as a `Table`."""
+
+import codecs
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.options import TableSource
+from evenhand.tables import limits
+from evenhand.tables.table import BATCH_ROWS, Layout, Table, distinct_names
+from evenhand.tables.textfiles import TextFile, read_delimited, read_json_lines
+
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_JSON_LINES = (".jsonl", ".ndjson", ".json")
+
+
+def read_table(source: TableSource, wanted: Sequence[str] = (), options: Mapping[str, Any] | None = None) -> Table:
+    """Open a table, and check that it has the wanted columns. Rows are read only when asked for.
+
+    Args:
+        source: A CSV, TSV, JSONL, workbook or Parquet file, the text ones perhaps gzipped; or a polars or pandas frame.
+        wanted: The columns that the user named. They tell the header from the titles above it, and pick the sheet.
+        options: A command's `TableOptions`, of which `sheet` and `encoding` are used here.
+    """
+    options = options or {}
+    if isinstance(source, str | Path):
+        table = _open_file(Path(source).expanduser(), wanted, options.get("sheet"), options.get("encoding"))
+    else:
+        table = _open_frame(source)
+    if len(table.headers) > limits.COLUMNS:
+        raise InputError(f"{table.name} has {len(table.headers):,} columns, past the limit of {limits.COLUMNS:,}.")
+    for name in wanted:
+        table.column(name)
+    return table
+
+
+def _open_file(path: Path, wanted: Sequence[str], sheet: str | None, encoding: str | None) -> Table:
+    if not path.is_file():
+        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Give the path of a table.")
+    try:
+        if path.suffix.lower() in _WORKBOOKS:
+            from evenhand.tables.workbooks import read_workbook
+
+            return read_workbook(path, wanted, sheet)
+        if sheet is not None:
+            raise InputError(f"--sheet is for workbooks, and {path.name} is not one.")
+        if path.suffix.lower() in {".parquet", ".pq"}:
+            return _open_parquet(path)
+        file = TextFile(path, _codec(encoding or "utf-8"))
+        return read_json_lines(file) if file.suffix.startswith(_JSON_LINES) else read_delimited(file, wanted)
+    except PermissionError:
+        raise InputError(f"{path} cannot be opened. Close it in other programs, and check its permissions.") from None
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is not known. Common ones: utf-8, cp1252, utf-16.") from None
+    return codecs.lookup(encoding).name
+
+
+def _open_parquet(path: Path) -> Table:
+    damaged = InputError(f"{path.name} is not a whole Parquet file. Copy or export it again.")
+    try:
+        headers = pl.scan_parquet(path, glob=False).collect_schema().names()
+    except pl.exceptions.PolarsError:
+        raise damaged from None
+
+    def batches() -> Iterator[pl.DataFrame]:
+        try:
+            yield from _named(pl.scan_parquet(path, glob=False), headers).collect_batches(chunk_size=BATCH_ROWS)
+        except pl.exceptions.PolarsError:
+            raise damaged from None
+
+    return Table(path.name, headers, batches, Layout(".parquet"), path)
+
+
+def _open_frame(source: Any) -> Table:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        headers = source.collect_schema().names()
+        frame = _named(source.lazy(), headers).collect()
+    elif hasattr(source, "iloc") and hasattr(source, "columns"):
+        named_index = [name for name in source.index.names if name is not None and name not in source.columns]
+        source = source.reset_index(named_index) if named_index else source
+        headers = [str(name) for name in source.columns]
+        frame = pl.DataFrame(
+            {name: _from_pandas(source.iloc[:, index]) for index, name in enumerate(distinct_names(headers))}
+        )
+    else:
+        raise InputError(f"A table is a path, or a polars or pandas frame. Got {type(source).__name__}.")
+    return Table("The data frame", headers, lambda: frame.iter_slices(BATCH_ROWS))
+
+
+def _named(frame: pl.LazyFrame, headers: Sequence[str]) -> pl.LazyFrame:
+    return frame.rename(dict(zip(headers, distinct_names(headers), strict=True)))
+
+
+def _from_pandas(cells: Any) -> pl.Series:
+    """`pl.from_pandas` needs pyarrow, and refuses the mixed columns that `pandas.read_excel` makes."""
+    cells = cells.infer_objects()
+    if cells.dtype.kind in "biufM" and (array := cells.to_numpy()).dtype.kind != "O":
+        return pl.Series(array, nan_to_null=True)
+    return pl.Series(cells.astype("string").to_numpy(dtype=object, na_value=None).tolist(), dtype=pl.String)

@@ -1,0 +1,130 @@
+"""A user's table, whatever its format: its columns, and its rows in batches."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.tables import limits
+from evenhand.tables.spelling import column_key, quoted
+
+BATCH_ROWS = 100_000
+_TOTAL = r"(?i)^\s*(grand |sub-?)?(totals?|sum):?\s*$"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file was saved, so that another can be written like it."""
+
+    suffix: str = ".parquet"
+    separator: str | None = None
+    encoding: str = "utf-8"
+    newline: str = "\n"
+    sheet: str | None = None
+    title_rows: int = 0
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    headers: Sequence[str]
+    """As written. They may repeat, or be blank."""
+    source: Callable[[], Iterator[pl.DataFrame]]
+    """Starts a pass over the rows below the header, with every column."""
+    layout: Layout = Layout()
+    path: Path | None = None
+    skipped: Counter[str] = field(default_factory=Counter)
+    """The rows that the latest pass left out because they are not data, by reason."""
+
+    @property
+    def columns(self) -> list[str]:
+        """The names that the frames carry."""
+        return distinct_names(self.headers)
+
+    def column(self, name: str) -> str:
+        """The table's own spelling of a column that the user named, in any case."""
+        named = list(zip(self.columns, self.headers, strict=True))
+        found = [column for column, header in named if header.strip() == name.strip()]
+        found = found or [column for column, header in named if column_key(header) == column_key(name)]
+        if len(found) > 1:
+            raise InputError(f"{self.name} has {len(found)} columns called {name!r}. Rename all but the one to use.")
+        if not found:
+            raise InputError(f"{self.name} has no column {name!r}. Its columns: {quoted(self.columns, most=40)}.")
+        return found[0]
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+        """One pass over the rows in bounded memory. Cells of a text file stay strings, exactly as written."""
+        chosen = list(dict.fromkeys(columns or self.columns))
+        self.skipped.clear()
+        rows = 0
+        for batch in self.source():
+            data = self._data_rows(batch).select(pl.selectors.by_name(chosen))
+            self._refuse_long_cells(data)
+            rows += data.height
+            if data.height:
+                yield data
+        if not rows:
+            raise InputError(f"{self.name} has column names but no rows. Export it again.")
+
+    def read(self, columns: Sequence[str] | None = None, *, compact: Sequence[str] = ()) -> pl.DataFrame:
+        """Whole columns. Those in `compact` hold few labels, and are kept as categories in a quarter of the memory."""
+        categories = pl.selectors.by_name(compact) & pl.selectors.string()
+        return pl.concat(batch.with_columns(categories.cast(pl.Categorical)) for batch in self.batches(columns))
+
+    def _data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """Without the blank rows, repeated headers and totals that spreadsheets hold."""
+        if self.layout.separator is None and self.layout.sheet is None:
+            return batch
+        # Each such row shows in its first cell, which spares most batches a look at the others.
+        cells = [pl.nth(index).cast(pl.String).str.strip_chars().fill_null("") for index in range(batch.width)]
+        first = batch.select(cells[0]).to_series()
+        if not (first.is_in(["", self.headers[0].strip()]) | first.str.contains(_TOTAL)).any():
+            return batch
+        is_header = (cell == header.strip() for cell, header in zip(cells, self.headers, strict=True))
+        reasons = batch.select(
+            pl.when(pl.all_horizontal(cell == "" for cell in cells))
+            .then(pl.lit("blank"))
+            .when(pl.all_horizontal(is_header))
+            .then(pl.lit("repeated header"))
+            .when(cells[0].str.contains(_TOTAL))
+            .then(pl.lit("total"))
+        ).to_series()
+        self.skipped.update(dict(reasons.drop_nulls().value_counts().iter_rows()))
+        return batch.filter(reasons.is_null())
+
+    def _refuse_long_cells(self, batch: pl.DataFrame) -> None:
+        for cells in batch.select(pl.selectors.string()):
+            if (cells.str.len_bytes() > limits.CELL_LENGTH).any() and (
+                cells.str.len_chars() > limits.CELL_LENGTH
+            ).any():
+                raise InputError(
+                    f"{self.name} has a cell in {cells.name!r} past the limit of {limits.CELL_LENGTH:,} characters. "
+                    "Look for a quote that is never closed."
+                )
+
+
+def distinct_names(headers: Sequence[str]) -> list[str]:
+    """Headers without their padding. One that is blank or repeated gets its position."""
+    names: dict[str, None] = {}
+    for position, header in enumerate(headers, 1):
+        name = header.strip() or f"column {position}"
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = None
+    return list(names)
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> tuple[int, int]:
+    """Which of a table's first rows is its header, and how many of the wanted columns it names.
+
+    It is the row that names the most, and among equals the first that is more than half filled, as titles are not.
+    """
+    keys = {column_key(name) for name in wanted}
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    named = [len(keys & {column_key(cell[:200]) for cell in row}) for row in rows]
+    widest = max(filled)
+    index = max(range(len(rows)), key=lambda row: (named[row], 2 * filled[row] > widest))
+    return index, named[index]

@@ -1,0 +1,208 @@
+"""Delimited text and JSON lines, plain or gzipped, read a block at a time."""
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.tables import limits
+from evenhand.tables.table import BATCH_ROWS, Layout, Table, distinct_names, find_header
+
+_BLOCK = 8 * 2**20
+_HEAD_ROWS = 50
+_SEPARATORS = ",;\t|"
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+
+    @property
+    def packed(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    @property
+    def suffix(self) -> str:
+        return "".join(self.path.suffixes[-2 if self.packed else -1 :]).lower()
+
+    @contextmanager
+    def open(self) -> Iterator[io.TextIOWrapper]:
+        opener = gzip.open if self.packed else open
+        try:
+            with opener(self.path, "rt", encoding=self.encoding, newline="") as stream:
+                yield stream
+        except UnicodeError:
+            raise InputError(
+                f"{self.path.name} is not {self.encoding.upper()} text. Name its encoding with --encoding: "
+                "Excel on Windows saves CSV as cp1252, and Unicode text as utf-16."
+            ) from None
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError(f"{self.path.name} is not a whole gzip file. Copy or compress it again.") from None
+
+    def lines(self, stream: io.TextIOWrapper) -> Iterator[str]:
+        while line := stream.readline(limits.ROW_LENGTH):
+            if len(line) == limits.ROW_LENGTH:
+                raise InputError(f"{self.path.name} has a line past the limit of {limits.ROW_LENGTH:,} characters.")
+            self._refuse_bomb(stream)
+            yield line
+
+    def block(self, stream: io.TextIOWrapper) -> str:
+        """Some megabytes, up to the end of a line."""
+        text = stream.read(_BLOCK)
+        self._refuse_bomb(stream)
+        return text + next(self.lines(stream), "")
+
+    def _refuse_bomb(self, stream: io.TextIOWrapper) -> None:
+        if isinstance(stream.buffer, gzip.GzipFile) and (size := stream.buffer.tell()) > limits.EXPANSION_FREE_BYTES:
+            limit = min(limits.UNPACKED_BYTES, limits.EXPANSION * stream.buffer.fileobj.tell())  # type: ignore[union-attr]
+            if size > limit:
+                raise InputError(
+                    f"{self.path.name} unpacks past the limit of {limits.EXPANSION} times its size, or "
+                    f"{limits.UNPACKED_BYTES // 2**30} GB. If it is real data, unpack it first."
+                )
+
+
+def read_json_lines(file: TextFile) -> Table:
+    def parse(schema: pl.Schema | None) -> Iterator[pl.DataFrame]:
+        with file.open() as stream:
+            while text := file.block(stream):
+                try:
+                    if records := text.removeprefix("\ufeff").replace("\r", "\n").strip():
+                        yield pl.read_ndjson(records.encode(), schema=schema, infer_schema_length=None)
+                except pl.exceptions.PolarsError as error:
+                    cause = str(error).splitlines()[0][:200]
+                    raise InputError(f"{file.path.name} must hold one JSON object a line: {cause}.") from None
+
+    # A key may first appear, or change its type, on any line.
+    shapes = [batch.clear() for batch in parse(None)]
+    if not shapes:
+        raise InputError(f"{file.path.name} is empty. Export it again.")
+    schema = pl.concat(shapes, how="diagonal_relaxed").schema
+    renamed = dict(zip(schema, distinct_names(schema.names()), strict=True))
+    return Table(
+        file.path.name,
+        schema.names(),
+        lambda: (batch.rename(renamed) for batch in parse(schema)),
+        Layout(file.suffix),
+        file.path,
+    )
+
+
+def read_delimited(file: TextFile, wanted: Sequence[str]) -> Table:
+    with file.open() as stream:
+        head = list(islice(file.lines(stream), _HEAD_ROWS))
+    marked = bool(head) and head[0].startswith("\ufeff")
+    head = [line.removeprefix("\ufeff") for line in head]
+    if not "".join(head).strip():
+        raise InputError(f"{file.path.name} is empty. Export it again.")
+    if 4 * head[0].count("\0") > len(head[0]):
+        raise InputError(f"{file.path.name} is not plain text. If it is UTF-16, add --encoding utf-16-le.")
+    header = max((_header(file, head, separator, wanted) for separator in _SEPARATORS), key=lambda found: found.fit)
+    line = head[header.end - 1]
+    encoding = "utf-8-sig" if marked and file.encoding == "utf-8" else file.encoding
+    layout = Layout(file.suffix, header.separator, encoding, line[len(line.rstrip("\r\n")) :] or "\n", None, header.row)
+    padded = line.count(f"{header.separator} ") == len(header.cells) - 1 > 0
+    rows = _Rows(file, layout, distinct_names(header.cells), header.end, padded)
+    return Table(file.path.name, header.cells, rows.batches, layout, file.path)
+
+
+@dataclass(frozen=True)
+class _Header:
+    separator: str
+    cells: list[str]
+    row: int
+    end: int
+    """How many lines the file has down to the header's last."""
+    fit: tuple[int, int]
+
+
+def _header(file: TextFile, head: Sequence[str], separator: str, wanted: Sequence[str]) -> _Header:
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    try:
+        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+    except csv.Error as error:
+        raise InputError(f"{file.path.name} cannot be read at line {reader.line_num}: {error}.") from None
+    index, named = find_header(rows, wanted)
+    return _Header(separator, rows[index], index, ends[index], (named, len(rows[index])))
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The rows below a header.
+
+    Polars parses blocks quickly but takes only strict CSV, and cannot say on which line it failed. From the first
+    block that it refuses, the csv module reads on: it takes a bare inch mark, and names the line of a real fault.
+    """
+
+    file: TextFile
+    layout: Layout
+    columns: list[str]
+    start: int
+    padded: bool
+    """Whether a space follows each separator."""
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        with self.file.open() as stream:
+            lines = self.file.lines(stream)
+            line = sum(1 for _ in islice(lines, self.start))
+            while text := self.file.block(stream):
+                text += _rest_of_quote(text, lines)
+                batch = None if self.padded else self._strict(text)
+                if batch is None:
+                    yield from self._lenient(chain(io.StringIO(text, newline=""), lines), line)
+                    return
+                line += text.count(self.layout.newline[-1])
+                yield batch
+
+    def _strict(self, text: str) -> pl.DataFrame | None:
+        separator, end = self.layout.separator or ",", self.layout.newline[-1]
+        mixed_ends = "\n" in text if end == "\r" else "\r" in text and text.count("\r") != text.count("\r\n")
+        if mixed_ends or text.count('"') % 2:
+            return None
+        header = separator.join(map(str, range(len(self.columns)))) + end
+        try:
+            batch = pl.read_csv((header + text).encode(), separator=separator, eol_char=end, infer_schema=False)
+        except pl.exceptions.PolarsError:
+            return None
+        return batch.rename(dict(zip(batch.columns, self.columns, strict=True)))
+
+    def _lenient(self, lines: Iterable[str], offset: int) -> Iterator[pl.DataFrame]:
+        records = self._records(lines, offset)
+        while rows := list(islice(records, BATCH_ROWS // 4)):
+            yield pl.DataFrame(rows, schema=dict.fromkeys(self.columns, pl.String), orient="row")
+
+    def _records(self, lines: Iterable[str], offset: int) -> Iterator[list[str | None]]:
+        reader = csv.reader(lines, delimiter=self.layout.separator or ",", skipinitialspace=self.padded, strict=True)
+        width, line = len(self.columns), offset + 1
+        try:
+            for row in reader:
+                if any(cell.strip() for cell in row[width:]):
+                    raise csv.Error(f"it has {len(row)} cells, and the header has {width}")
+                yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
+                line = offset + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.file.path.name} cannot be read at line {line:,}: {error}. "
+                "Put quotes around a cell that holds the separator, and close every quote."
+            ) from None
+
+
+def _rest_of_quote(text: str, lines: Iterator[str]) -> str:
+    """The further lines of a quoted cell in which the text ends."""
+    quotes, length, rest = text.count('"'), 0, []
+    while quotes % 2 and length <= limits.CELL_LENGTH and (line := next(lines, "")):
+        rest.append(line)
+        quotes += line.count('"')
+        length += len(line)
+    return "".join(rest)

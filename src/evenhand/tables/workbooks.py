@@ -1,0 +1,77 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.tables import limits
+from evenhand.tables.spelling import label_key, quoted
+from evenhand.tables.table import BATCH_ROWS, Layout, Table, distinct_names, find_header
+
+_HEAD_ROWS = 50
+
+
+def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
+    try:
+        _refuse_bomb(path)
+        book = fastexcel.read_excel(path)
+        heads = {name: _head(book, name) for name in _candidates(path, book.sheet_names, sheet)}
+        name = _only_sheet(path, {name: rows for name, rows in heads.items() if rows}, wanted)
+        index, _ = find_header(heads[name], wanted)
+        body = book.load_sheet(name, header_row=None, skip_rows=index + 1, schema_sample_rows=None).to_polars()
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        cause = str(error).splitlines()[0][:200]
+        raise InputError(
+            f"{path.name} cannot be read as a workbook ({cause}). Save it again as .xlsx, with no password."
+        ) from None
+    headers = heads[name][index]
+    frame = pl.DataFrame(
+        [_as_shown(cells).alias(name) for cells, name in zip(body, distinct_names(headers), strict=False)]
+    )
+    layout = Layout(".xlsx", sheet=name, title_rows=index)
+    return Table(path.name, headers, lambda: frame.iter_slices(BATCH_ROWS), layout, path)
+
+
+def _refuse_bomb(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+                limit = limits.WORKBOOK_BYTES // 2**30
+                raise InputError(f"{path.name} unpacks past the limit of {limit} GB. Save the sheet as CSV.")
+
+
+def _candidates(path: Path, names: list[str], sheet: str | None) -> list[str]:
+    if sheet is None:
+        return names
+    if found := [name for name in names if label_key(name) == label_key(sheet)]:
+        return found[:1]
+    raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets: {quoted(names, most=20)}.")
+
+
+def _head(book: fastexcel.ExcelReader, name: str) -> list[list[str]]:
+    rows = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=_HEAD_ROWS, dtypes="string").to_polars().rows()
+    return [[cell or "" for cell in row] for row in rows]
+
+
+def _only_sheet(path: Path, heads: dict[str, list[list[str]]], wanted: Sequence[str]) -> str:
+    """The one sheet that has the wanted columns. A workbook's others are usually notes or pivot tables."""
+    if not heads:
+        raise InputError(f"{path.name} is empty. Export it again.")
+    named = {name: find_header(rows, wanted)[1] for name, rows in heads.items()}
+    best = [name for name, count in named.items() if count == max(named.values())]
+    if len(best) > 1:
+        raise InputError(f"{path.name} has several sheets that could be meant: {quoted(best)}. Pick one with --sheet.")
+    return best[0]
+
+
+def _as_shown(cells: pl.Series) -> pl.Series:
+    """A workbook stores 7 as 7.0 and a date as its midnight."""
+    if cells.dtype.is_float() and ((cells == cells.round()) & (cells.abs() < 2**53)).all():
+        return cells.cast(pl.Int64)
+    if cells.dtype == pl.Datetime and (cells == cells.dt.truncate("1d")).all():
+        return cells.dt.date()
+    return cells
