@@ -1,0 +1,69 @@
+"""Texts as arrays of word numbers, so that everything counted in them is counted by numpy."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+# Scripts written without spaces are read a character at a time, so their two-character words are found as phrases.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTERS = rf"[\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]+"
+_PIECE = rf"[{UNSPACED}]\p{{M}}*|{_LETTERS}(?:['-]{_LETTERS})*|[\p{{P}}\p{{S}}\n--\"'“”*_]+"
+_TYPOGRAPHY = {"’": "'", "‘": "'", "`": "'", "‐": "-", "\u00ad": "", "\u200b": ""}
+
+BREAK = 0
+"""The number of the mark that stands for punctuation and ends every text. No phrase or negation reaches across it."""
+
+
+@dataclass(frozen=True)
+class Tokens:
+    ids: NDArray[np.int32]
+    """Every text's words and breaks, end to end, as positions in `vocabulary`."""
+    sizes: NDArray[np.int64]
+    """How many of `ids` belong to each text."""
+    vocabulary: pl.Series
+
+    @cached_property
+    def text(self) -> NDArray[np.int32]:
+        """The text that each of `ids` belongs to."""
+        return np.repeat(np.arange(self.sizes.size, dtype=np.int32), self.sizes)
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        """How many words each text has."""
+        return self.sizes - np.bincount(self.text[self.ids == BREAK], minlength=self.sizes.size)
+
+    def holds(self, test: pl.Expr) -> NDArray[np.bool_]:
+        """For each word of the vocabulary, a test of the column `word`."""
+        return self.vocabulary.to_frame("word").select(test).to_series().to_numpy()
+
+
+def split_words(texts: pl.Series) -> pl.Series:
+    """Each text's lower-case words, with "" for punctuation. A hyphenated word is one word, and "team's" is "team"."""
+    plain = texts.str.normalize("NFKC").str.to_lowercase().str.replace_many(_TYPOGRAPHY)
+    return plain.str.extract_all(_PIECE).list.eval(pl.element().str.replace(r"'s$|^[\p{P}\p{S}\n]+$", ""))
+
+
+def tokenize(texts: pl.Series) -> Tokens:
+    """The same words as `split_words` gives, much sooner: each distinct run between spaces is parsed only once."""
+    runs = (texts.cast(pl.String).fill_null("") + " .").str.split(" ")
+    codes, distinct = _encode(runs.explode())
+    parsed = split_words(distinct)
+    words, vocabulary = _encode(pl.concat([pl.Series([""]), parsed.explode().drop_nulls()]))
+    widths = parsed.list.len().to_numpy().astype(np.int32)
+    # The leading "" that makes BREAK 0 is not part of any run, hence the 1.
+    firsts = 1 + np.cumsum(widths, dtype=np.int32) - widths
+    counts = widths[codes]
+    ends = np.cumsum(counts, dtype=np.int32)
+    positions = np.repeat(firsts[codes] - (ends - counts), counts)
+    positions += np.arange(positions.size, dtype=np.int32)
+    text_ends = ends[np.cumsum(runs.list.len().to_numpy(), dtype=np.int64) - 1]
+    return Tokens(words[positions], np.diff(text_ends, prepend=0).astype(np.int64), vocabulary)
+
+
+def _encode(strings: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
+    """Each string's position among the distinct strings, which are in order of first appearance."""
+    distinct = strings.unique(maintain_order=True)
+    return strings.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32), distinct
