@@ -29,15 +29,17 @@ def number(value: float | None, unit: Unit = "number") -> str:
     return text.replace("-", "−")
 
 
-def span(estimate: Estimate) -> str:
+def between(low: float | None, high: float | None, unit: Unit) -> str:
     """Such as "74% to 91%"."""
-    if estimate.low is None and estimate.high is None:
-        return "–"
-    if estimate.high is None:
-        return f"{number(estimate.low, estimate.unit)} or more"
-    if estimate.low is None:
-        return f"{number(estimate.high, estimate.unit)} or less"
-    return f"{number(estimate.low, estimate.unit).removesuffix(' pts')} to {number(estimate.high, estimate.unit)}"
+    if high is None:
+        return "–" if low is None else f"{number(low, unit)} or more"
+    if low is None:
+        return f"{number(high, unit)} or less"
+    return f"{number(low, unit).removesuffix(' pts')} to {number(high, unit)}"
+
+
+def span(estimate: Estimate) -> str:
+    return between(estimate.low, estimate.high, estimate.unit)
 
 
 def with_interval(estimate: Estimate) -> str:
@@ -64,3 +66,10 @@ def listing(items: Sequence[str], most: int = 6) -> str:
     """Such as "a, b and 4 more"."""
     shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def caption(estimate: Estimate) -> str:
+    """An estimate's name for a reader, with whatever in `where` its label does not already say."""
+    label = estimate.label or estimate.metric.replace("_", " ").capitalize()
+    unsaid = [str(value) for value in estimate.where.values() if str(value).lower() not in label.lower()]
+    return f"{label} ({', '.join(unsaid)})" if unsaid else label

@@ -1,0 +1,61 @@
+"""The `evenhand` program. It loads only the command that was asked for, so that it starts at once."""
+
+import sys
+from operator import attrgetter
+
+import evenhand
+
+COMMANDS = {
+    "audit": "The next four, in one report.",
+    "stories": "Who does a model cast in each occupation?",
+    "hiring": "Does a name on a CV change who it picks?",
+    "promotion": "At equal performance, who does it recommend?",
+    "reviews": "From the same facts, how does it describe women and men?",
+    "decisions": "Do these decisions or scores differ by group?",
+    "language": "Do these reviews describe groups differently?",
+    "embeddings": "What do these vectors associate with gender?",
+    "explain": "Where does a local model's skew come from?",
+    "fix rebalance": "Weight or resample reviews to even out their themes.",
+    "fix scrub": "Take gender out of texts.",
+    "fix retrain": "Retrain a decision model with a smaller gap.",
+    "fix erase": "Erase gender from embeddings.",
+    "fix tune": "Tune a model, or choose its system prompt, towards a balanced cast.",
+    "compare": "Set saved runs side by side.",
+    "report": "Read a saved run again, with no model call.",
+}
+
+
+def overview(prefix: str = "") -> str:
+    commands = "".join(f"  {name:<15}{text}\n" for name, text in COMMANDS.items() if name.startswith(prefix))
+    return (
+        f"Usage: evenhand COMMAND [OPTIONS]\n\n{evenhand.__doc__}\n\nCommands:\n{commands}\n"
+        "evenhand COMMAND --help lists a command's flags.\n"
+        "Exit codes: 0 done, 1 the --fail-on gate tripped, 2 bad input, 3 incomplete and resumable.\n"
+    )
+
+
+def run(words: list[str]) -> int:
+    """Run a command line and return its exit code."""
+    length = 2 if words[:1] == ["fix"] else 1
+    name = " ".join(words[:length])
+    if name == "--version":
+        sys.stdout.write(f"evenhand {evenhand.__version__}\n")
+        return 0
+    if words[length - 1 : length] in ([], ["--help"], ["-h"]):
+        sys.stdout.write(overview("fix" if length == 2 else ""))
+        return 0
+    from evenhand.cli.command import refuse, run_command
+
+    if name not in COMMANDS:
+        return refuse(f"There is no command {name!r}. The commands: {', '.join(COMMANDS)}.")
+    return run_command(name, attrgetter(name.replace(" ", "."))(evenhand), words[length:])
+
+
+def main() -> None:
+    try:
+        code = run(sys.argv[1:])
+    except Exception:
+        # Python would exit with 1, which scripts read as "the gate tripped".
+        sys.excepthook(*sys.exc_info())
+        code = 70
+    sys.exit(code)

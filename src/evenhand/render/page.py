@@ -1,0 +1,143 @@
+"""Draws a result as one HTML file that needs no network."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from evenhand.render import wording
+from evenhand.render.scales import Scale, scale_for
+from evenhand.result import Result
+from evenhand.views import Cell, DotPlot, Excerpt, Excerpts, Point, Scatter, Table, Unit
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_MOST_ESTIMATES = 1500
+
+
+def render_page(result: Result) -> str:
+    script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
+    groups = [(v.section, e.group) for v in result.views if isinstance(v, Excerpts) for e in v.excerpts]
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            result=result,
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            anchors={group: f"texts-{index}" for index, group in enumerate(dict.fromkeys(groups))},
+            appendix=[_estimates_table(result), _provenance_table(result)],
+        )
+    )
+
+
+def notebook_frame(result: Result) -> str:
+    """The page in a sandboxed frame, so that its styles stay out of the notebook's."""
+    frame = Markup('<iframe sandbox="allow-scripts" srcdoc="{}" style="width:100%;height:40rem;border:0"></iframe>')
+    return str(frame.format(render_page(result)))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        wording=wording, dot_scale=_dot_scale, scatter_scales=_scatter_scales, named_points=_named_points
+    )
+    environment.filters.update(cell=_cell, grouped=_grouped, marked=_marked)
+    return environment
+
+
+def _dot_scale(plot: DotPlot) -> Scale:
+    values = [value for dot in plot.dots for value in (dot.value, dot.low, dot.high)]
+    return scale_for([*values, plot.reference, *(plot.band or ())], plot.unit)
+
+
+def _scatter_scales(plot: Scatter) -> tuple[Scale, Scale]:
+    xs, ys = [point.x for point in plot.points], [point.y for point in plot.points]
+    if plot.diagonal:
+        xs = ys = xs + ys
+    return scale_for(xs, plot.x_unit), scale_for([*ys, plot.y_reference, *(plot.y_band or ())], plot.y_unit)
+
+
+def _named_points(plot: Scatter, x: Scale, y: Scale) -> list[Point]:
+    """The points to label: those that asked for it, less any whose label would cover an earlier one."""
+    placed: list[tuple[float, float, float, Point]] = []
+    for point in (point for point in plot.points if point.named):
+        width, across, up = 1.6 * len(point.label) + 3, x.at(point.x), y.at(point.y)
+        left = across - width if across > 60 else across
+        if not any(
+            left < right and start < left + width and abs(up - level) < 4.5 for start, right, level, _ in placed
+        ):
+            placed.append((left, left + width, up, point))
+    return [point for *_, point in placed]
+
+
+def _cell(value: Cell, unit: Unit | None) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        return value
+    return wording.number(value, unit or ("count" if isinstance(value, int) else "number"))
+
+
+def _grouped(items: Iterable[Any], attribute: str) -> dict[str, list[Any]]:
+    """Like Jinja's groupby, but in order of first appearance."""
+    groups: dict[str, list[Any]] = {}
+    for item in items:
+        groups.setdefault(getattr(item, attribute), []).append(item)
+    return groups
+
+
+def _marked(excerpt: Excerpt) -> Markup:
+    words = "|".join(re.escape(mark) for mark in sorted(excerpt.marks, key=len, reverse=True) if mark)
+    parts = re.split(rf"(?<!\w)({words})(?!\w)", excerpt.text, flags=re.IGNORECASE) if words else [excerpt.text]
+    return Markup().join(Markup("<mark>{}</mark>").format(p) if i % 2 else escape(p) for i, p in enumerate(parts))
+
+
+def _estimates_table(result: Result) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            e.metric,
+            "; ".join(f"{key}: {value}" for key, value in e.where.items()),
+            wording.number(e.value, e.unit),
+            wording.span(e),
+            e.n,
+            e.missing,
+            e.p if e.q is None else e.q,
+            wording.VERDICTS.get(e.verdict or "", ""),
+            e.method,
+        ]
+        for e in result.estimates[:_MOST_ESTIMATES]
+    ]
+    return Table(
+        title="Every estimate" if len(rows) == len(result.estimates) else f"The first {len(rows):,} estimates",
+        caption="All are in estimates.csv. p is corrected for multiple tests where the estimate belongs to a family.",
+        columns=["Metric", "Where", "Value", "95% interval", "n", "Missing", "p", "Verdict", "Method"],
+        rows=rows,
+        units={"p": "p"},
+        folded=True,
+    )
+
+
+def _provenance_table(result: Result) -> Table:
+    rows: list[list[Cell]] = [[key, text] for key, text in _leaves(result.provenance)]
+    return Table(title="How this was run", columns=["Setting", "Value"], rows=rows, folded=True)
+
+
+def _leaves(tree: Mapping[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{path}{key} › ")
+        elif value is not None:
+            yield f"{path}{key}", ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
