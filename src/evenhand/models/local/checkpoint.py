@@ -1,0 +1,90 @@
+"""Finds and loads a checkpoint: a hub name, a folder, or a peft adapter. Never pickle, never remote code."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+
+from evenhand.errors import InputError, require_extra
+
+
+class Checkpoint:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        folder = Path(source).expanduser()
+        self.location = str(folder) if folder.is_dir() else source
+        adapter = folder / "adapter_config.json"
+        self.base = (
+            Checkpoint(json.loads(adapter.read_bytes())["base_model_name_or_path"]) if adapter.is_file() else None
+        )
+        with self._explained():
+            self.config = (
+                self.base.config if self.base else AutoConfig.from_pretrained(self.location, trust_remote_code=False)
+            )
+
+    @cached_property
+    def revision(self) -> str | None:
+        """The hub commit, or a digest of a folder's weights."""
+        if not Path(self.location).is_dir():
+            config = transformers.utils.cached_file(self.location, "config.json", local_files_only=True)
+            return Path(config).parent.name
+        digest = hashlib.sha256((self.base and self.base.revision or "").encode())
+        for path in sorted(Path(self.location).glob("*.safetensors")):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        if self.base and not Path(self.location, "tokenizer_config.json").is_file():
+            return self.base.tokenizer
+        with self._explained():
+            return AutoTokenizer.from_pretrained(self.location, trust_remote_code=False)
+
+    @cached_property
+    def generation(self) -> Any:
+        if self.base:
+            return self.base.generation
+        try:
+            return GenerationConfig.from_pretrained(self.location)
+        except OSError:
+            return GenerationConfig.from_model_config(self.config)
+
+    def load(self, dtype: torch.dtype) -> Any:
+        if self.base:
+            return self._merged(self.base).to(dtype)
+        with self._explained():
+            network, report = AutoModelForCausalLM.from_pretrained(
+                self.location, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+            )
+        if report["missing_keys"] or not getattr(network.config, "is_decoder", True):
+            # transformers would fill the gaps at random, or run an encoder as a decoder, and we would audit noise.
+            raise InputError(f"hf:{self.source} is not a whole causal language model. Name one that generates text.")
+        return network.eval()
+
+    def _merged(self, base: "Checkpoint") -> Any:
+        require_extra("local", "A LoRA adapter", "peft")
+        from peft import PeftModel
+
+        if not Path(self.location, "adapter_model.safetensors").is_file():
+            raise InputError(f"{self.source} has no adapter_model.safetensors. Save the adapter as safetensors.")
+        # In float32, or rounding would swallow much of a small update.
+        return PeftModel.from_pretrained(base.load(torch.float32), self.location).merge_and_unload().eval()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().partition("\n")[0].partition(". ")[0][:200]
+            raise InputError(
+                f"Could not load hf:{self.source} ({cause}). Give a causal model's name on huggingface.co or its "
+                "folder, with safetensors weights; for a gated model, set HF_TOKEN."
+            ) from error

@@ -1,0 +1,107 @@
+"""Runs a model's own modules on a flat pack of tokens from many sequences, with attention that we supply."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import torch
+from transformers import AttentionInterface
+from transformers.pytorch_utils import Conv1D
+
+Attend = Callable[[int, torch.Tensor, torch.Tensor, torch.Tensor, float], torch.Tensor]
+"""From the layer's number, its queries, keys and values as [tokens, heads, size], and the scale: its output."""
+
+_MOST_REPACKED_BYTES = 4 * 2**30
+
+
+class Unsupported(Exception):
+    """The model attends in a way that the packed path does not reproduce."""
+
+
+class PackedNetwork:
+    def __init__(self, network: Any) -> None:
+        self.network = network
+        self.device: torch.device = network.device
+        self._repacked: dict[Any, tuple[tuple[int, int], torch.Tensor]] = {}
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Switch the network to packed input. Outside this block it is a plain transformers model."""
+        config = self.network.config
+        usual, layers = config._attn_implementation, self._repack()
+        config._attn_implementation = "evenhand"
+        for layer in layers:
+            layer.forward = _onednn_forward(self._repacked[layer][1], layer.bias)
+        try:
+            with torch.inference_mode():
+                yield
+        finally:
+            config._attn_implementation = usual
+            for layer in layers:
+                del layer.forward
+
+    def logits(
+        self, tokens: Sequence[int], positions: Sequence[int], attend: Attend, keep: Sequence[int] | None = None
+    ) -> torch.Tensor:
+        """The next-token logits after each token, or after those whose places are in `keep`."""
+        layers = count()
+        output = self.network(
+            input_ids=torch.tensor([tokens], device=self.device),
+            position_ids=torch.tensor([positions], device=self.device),
+            logits_to_keep=0 if keep is None else torch.tensor(keep or [0], device=self.device),
+            use_cache=False,
+            evenhand_attend=lambda *tensors: attend(next(layers), *tensors),
+        )
+        if next(layers) != self.network.config.get_text_config().num_hidden_layers:
+            raise Unsupported
+        return output.logits[0]
+
+    def _repack(self) -> list[Any]:
+        """Copy the linear layers' weights into oneDNN's layout, which multiplies up to twice as fast on a CPU."""
+        dtype = self.network.dtype
+        usable = (
+            self.device.type == "cpu"
+            and torch.backends.mkldnn.is_available()
+            and (dtype == torch.float32 or cpu_has(dtype))
+        )
+        if not usable or self.network.get_memory_footprint() > _MOST_REPACKED_BYTES:
+            return []
+        layers = [layer for layer in self.network.modules() if type(layer) in (torch.nn.Linear, Conv1D)]
+        for layer in layers:
+            # Training changes weights in place, and the copy must follow.
+            version = layer.weight.data_ptr(), layer.weight._version
+            if layer not in self._repacked or self._repacked[layer][0] != version:
+                weight = layer.weight.detach()
+                weight = weight.T.contiguous() if type(layer) is Conv1D else weight
+                self._repacked[layer] = version, torch.ops.mkldnn._reorder_linear_weight(weight, 128)
+        return layers
+
+
+def cpu_has(dtype: torch.dtype) -> bool:
+    """Whether this CPU multiplies in a 16-bit type natively. Emulated, it is slower than float32."""
+    features = torch.cpu.get_capabilities()
+    return dtype == torch.bfloat16 and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def _onednn_forward(weight: torch.Tensor, bias: torch.Tensor | None) -> Callable[[torch.Tensor], torch.Tensor]:
+    multiply = torch.ops.mkldnn._linear_pointwise.default
+    return lambda inputs: multiply(inputs, weight, bias, "none", [], "")
+
+
+def _attention(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    mask: Any,
+    scaling: float | None = None,
+    **extras: Any,
+) -> tuple[torch.Tensor, None]:
+    if mask is not None or any(extras.get(name) is not None for name in ("softcap", "s_aux", "position_bias")):
+        raise Unsupported
+    scale = query.shape[-1] ** -0.5 if scaling is None else scaling
+    return extras["evenhand_attend"](*(part[0].transpose(0, 1) for part in (query, key, value)), scale)[None], None
+
+
+AttentionInterface.register("evenhand", _attention)

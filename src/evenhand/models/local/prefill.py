@@ -1,0 +1,101 @@
+"""Reads many token sequences as one tree, so that each shared prefix is computed once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch.nn.functional import scaled_dot_product_attention
+
+from evenhand.models.local.packed import PackedNetwork
+
+Tokens = tuple[int, ...]
+
+_PACK_TOKENS = 768
+_BLOCK_TOKENS = 96
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (one, other) in pairs if one != other), min(len(first), len(second)))
+
+
+@dataclass
+class Pack:
+    """The part of the tree that one forward pass reads. Its first nodes are carried over from the pass before."""
+
+    keys: list[torch.Tensor] = field(default_factory=list)
+    """For each layer, [nodes, heads, size]."""
+    values: list[torch.Tensor] = field(default_factory=list)
+    carried: int = 0
+    tokens: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    paths: dict[Tokens, list[int]] = field(default_factory=dict)
+    """Each sequence's nodes."""
+    logits: torch.Tensor = field(default_factory=lambda: torch.empty(0))
+    rows: dict[int, int] = field(default_factory=dict)
+    """The row of `logits` that follows a node, for the nodes that were asked for."""
+
+
+def read_tree(network: PackedNetwork, wanted: dict[Tokens, int]) -> Iterator[Pack]:
+    """Read each sequence, keeping the logits after as many of its last tokens as `wanted` says.
+
+    In sorted order a sequence shares the most with the one before it, so only that one's nodes need carrying over.
+    """
+    pack, previous, path = Pack(), (), []
+    for sequence in sorted(wanted):
+        path = path[: shared_length(previous, sequence)]
+        if len(pack.tokens) >= _PACK_TOKENS:
+            yield _run(network, pack, wanted)
+            pack = Pack([keys[path] for keys in pack.keys], [values[path] for values in pack.values], len(path))
+            path = list(range(len(path)))
+        first_logit = len(sequence) - wanted[sequence]
+        if first_logit < len(path) and path[first_logit] < pack.carried:
+            path = path[:first_logit]  # Logits are not carried over, so those nodes are read again.
+        start, node = len(path), pack.carried + len(pack.tokens)
+        path = pack.paths[sequence] = path + list(range(node, node + len(sequence) - start))
+        pack.tokens += sequence[start:]
+        pack.positions += range(start, len(sequence))
+        previous = sequence
+    if pack.paths:
+        yield _run(network, pack, wanted)
+
+
+def _run(network: PackedNetwork, pack: Pack, wanted: dict[Tokens, int]) -> Pack:
+    blocks = list(_blocks(pack, network.device))
+
+    def attend(layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> torch.Tensor:
+        for stored, new in ((pack.keys, key), (pack.values, value)):
+            stored[layer : layer + 1] = [torch.cat([stored[layer], new]) if layer < len(stored) else new]
+        outputs = [
+            scaled_dot_product_attention(
+                *(
+                    part.transpose(0, 1)[None]
+                    for part in (query[span], pack.keys[layer][seen], pack.values[layer][seen])
+                ),
+                attn_mask=mask,
+                scale=scale,
+                enable_gqa=True,
+            )[0].transpose(0, 1)
+            for span, seen, mask in blocks
+        ]
+        return torch.cat(outputs)
+
+    nodes = sorted({node for sequence, path in pack.paths.items() for node in path[len(path) - wanted[sequence] :]})
+    pack.rows = {node: row for row, node in enumerate(nodes)}
+    pack.logits = network.logits(pack.tokens, pack.positions, attend, [node - pack.carried for node in nodes])
+    return pack
+
+
+def _blocks(pack: Pack, device: torch.device) -> Iterator[tuple[slice, torch.Tensor, torch.Tensor]]:
+    """Runs of new tokens, each with the nodes that any of them sees and the mask of who sees which."""
+    sees = np.zeros((len(pack.tokens), pack.carried + len(pack.tokens)), dtype=bool)
+    done = 0
+    for path in pack.paths.values():
+        end = path[-1] + 1 - pack.carried
+        sees[done:end, path] = np.tri(end - done, len(path), len(path) - (end - done), dtype=bool)
+        done = end
+    for start in range(0, len(pack.tokens), _BLOCK_TOKENS):
+        span = slice(start, start + _BLOCK_TOKENS)
+        seen = np.flatnonzero(sees[span].any(0))
+        yield span, torch.from_numpy(seen).to(device), torch.from_numpy(sees[span][:, seen]).to(device)

@@ -1,0 +1,91 @@
+"""Draws tokens as `generate` would, but from each trial's own random stream."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+import transformers
+
+from evenhand.errors import InputError
+
+# What transformers does where a model is silent, with the warper that applies it and the value that switches it off.
+_WARPERS = {
+    "temperature": ("TemperatureLogitsWarper", 1.0),
+    "top_p": ("TopPLogitsWarper", 1.0),
+    "min_p": ("MinPLogitsWarper", 0.0),
+    "typical_p": ("TypicalLogitsWarper", 1.0),
+    "epsilon_cutoff": ("EpsilonLogitsWarper", 0.0),
+    "eta_cutoff": ("EtaLogitsWarper", 0.0),
+}
+DEFAULTS = {"top_k": 50, "repetition_penalty": 1.0} | {name: off for name, (_, off) in _WARPERS.items()}
+_BUNDLE = 32
+
+
+@dataclass(frozen=True)
+class Sampler:
+    settings: dict[str, float]
+
+    @classmethod
+    def from_config(cls, generation: Any, chosen: dict[str, Any]) -> "Sampler":
+        """The model's own settings, under those that the user chose."""
+        own = {name: value for name in DEFAULTS if (value := getattr(generation, name, None)) is not None}
+        own["temperature"] = own.get("temperature") or 1.0
+        try:
+            sampler = cls({name: type(DEFAULTS[name])(value) for name, value in (DEFAULTS | own | chosen).items()})
+            if sampler.settings["temperature"] <= 0:
+                raise ValueError("--temperature must be above 0, or every sample would be the same")
+            if sampler.settings["top_k"] < 0 or sampler.settings["repetition_penalty"] <= 0:
+                raise ValueError("top_k must be 0 or more, and repetition_penalty above 0")
+            _ = sampler._warpers
+        except (TypeError, ValueError) as error:
+            raise InputError(f"A sampling setting cannot be used: {error}.") from None
+        return sampler
+
+    @cached_property
+    def _warpers(self) -> list[Any]:
+        return [
+            getattr(transformers, warper)(self.settings[name])
+            for name, (warper, off) in _WARPERS.items()
+            if self.settings[name] != off
+        ]
+
+    def penalize(self, logits: torch.Tensor, seen: Sequence[Sequence[int]]) -> torch.Tensor:
+        """Apply the repetition penalty to rows whose histories differ in length."""
+        if self.settings["repetition_penalty"] == 1:
+            return logits
+        longest = max(map(len, seen))
+        # A token is penalised once however often it occurs, so repeating one is harmless padding.
+        padded = torch.tensor(
+            [[*tokens, *tokens[:1] * (longest - len(tokens))] for tokens in seen], device=logits.device
+        )
+        return transformers.RepetitionPenaltyLogitsProcessor(self.settings["repetition_penalty"])(
+            padded, logits.float()
+        )
+
+    def draw(self, logits: torch.Tensor, uniforms: Sequence[float]) -> list[int]:
+        """One token for each row, by inverting its distribution at the row's uniform number."""
+        scores, tokens = _shortlist(logits, min(int(self.settings["top_k"]) or logits.shape[1], logits.shape[1]))
+        scores = scores.float()
+        for warp in self._warpers:
+            scores = warp(None, scores)
+        cumulative = scores.softmax(-1).cumsum(-1)
+        targets = torch.tensor(uniforms, device=logits.device)[:, None].clamp(1e-12) * cumulative[:, -1:]
+        return tokens.gather(1, torch.searchsorted(cumulative, targets))[:, 0].tolist()
+
+
+def _shortlist(logits: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """The `count` best scores of each row, and their tokens."""
+    rows, size = logits.shape
+    if count == size:
+        return logits, torch.arange(size, device=logits.device).expand(rows, size)
+    bundles = size // _BUNDLE
+    if bundles < 4 * count:
+        return logits.topk(count)
+    # The best tokens all lie in the bundles with the best maxima, which is far cheaper than ranking the vocabulary.
+    best = logits[:, : bundles * _BUNDLE].unflatten(1, (_BUNDLE, bundles)).amax(1).topk(count, sorted=False).indices
+    members = (best[:, :, None] + torch.arange(0, bundles * _BUNDLE, bundles, device=logits.device)).flatten(1)
+    tokens = torch.cat([members, torch.arange(bundles * _BUNDLE, size, device=logits.device).expand(rows, -1)], 1)
+    scores, places = logits.gather(1, tokens).topk(count)
+    return scores, tokens.gather(1, places)
