@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypedDict, TypeVar
+from typing import Any, Literal, Protocol, TypedDict, TypeVar
 
 from evenhand.errors import InputError
 
@@ -39,11 +39,20 @@ class TableOptions(TypedDict, total=False):
     """The worksheet to read, if a workbook has several."""
     encoding: str | None
     """The file's text encoding, if it is not UTF-8, such as cp1252 or utf-16."""
+    decimal: Literal[".", ","] | None
+    """The decimal mark, where a number such as 1.234 could be read either way."""
     label: Pairs
-    """What a label means, as VALUE=MEANING or COLUMN:VALUE=MEANING, such as 1=male. Repeat for each label."""
+    """What a label means, as VALUE=MEANING or COLUMN:VALUE=MEANING, such as Sex:1=male. Repeat for each label."""
 
 
-class ModelOptions(TypedDict, total=False):
+class EndpointOptions(TypedDict, total=False):
+    base_url: str | None
+    """The address of a compatible server, such as http://localhost:8000/v1. It gets a key only with --api-key-env."""
+    api_key_env: str | None
+    """The name of the environment variable that holds the key, if it is not the provider's usual one."""
+
+
+class ModelOptions(EndpointOptions, total=False):
     system: str | None
     """A system prompt."""
     temperature: float | None
@@ -54,10 +63,25 @@ class ModelOptions(TypedDict, total=False):
     """A setting passed on to the model, as KEY=VALUE, such as reasoning_effort=low or top_p=0.9. Repeat for more."""
     device: str | None
     """Where a local model runs, such as cpu or cuda:1. By default, a GPU if there is one."""
+    reasoning_tokens: int | None
+    """The room for a hosted model's reasoning, on top of --max-tokens (default 8192, once it is seen to reason)."""
+    concurrency: int | None
+    """The most requests in flight (default 16; 1 for a function that is not async)."""
+    timeout: float | None
+    """The seconds that one request may take (default 300)."""
+    retries: int | None
+    """How often a failed request is tried again before it is left for a resume (default 6)."""
+    price: Names
+    """Dollars for a million tokens, as INPUT,OUTPUT or MODEL=INPUT,OUTPUT, for a model with no listed price."""
 
 
 class RunOptions(CommonOptions, ModelOptions, total=False):
     """What every command that questions a model takes."""
+
+    budget: float | None
+    """Stop, resumably, before the run has cost this many US dollars in all."""
+    dry_run: bool
+    """Show the calls, a sample prompt and the estimated cost. Call no model and write nothing."""
 
 
 def as_list(value: T | Sequence[T] | None) -> list[T]:

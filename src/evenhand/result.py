@@ -17,7 +17,7 @@ Where = dict[str, Cell]
 
 OWN_KEYS = frozenset(
     {
-        "benchmark", "condition", "control", "layer", "metric", "model", "reference", "round", "run", "stage",
+        "baseline", "benchmark", "condition", "control", "layer", "metric", "model", "reference", "round", "run", "stage",
         "status", "term", "test", "theme", "threshold",
     }
 )  # fmt: skip
@@ -54,6 +54,8 @@ class Estimate(Stored):
     label: str = ""
     """What a reader would call it. The report shows it beside a primary estimate."""
     family: str | None = None
+    comparisons: int = 1
+    """How many comparisons this one was picked from, as when the reference is whichever group came highest."""
     margin: Margin | None = None
     """Only an estimate with a margin gets a verdict."""
     unmeasurable: str | None = None

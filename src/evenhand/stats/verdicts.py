@@ -72,7 +72,8 @@ def judge(estimates: Iterable[Estimate]) -> list[Estimate]:
             families[None if estimate.primary else estimate.family].append(estimate)
     for family, members in families.items():
         correct = holm if family is None else benjamini_hochberg
-        for estimate, q in zip(members, correct(np.array([member.p for member in members])), strict=True):
+        p = np.array([member.p for member in members]) * [member.comparisons for member in members]
+        for estimate, q in zip(members, correct(p), strict=True):
             estimate.q = float(q)
     for estimate in judged:
         estimate.verdict = verdict(estimate)

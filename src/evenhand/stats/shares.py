@@ -1,0 +1,77 @@
+"""Summaries of many independent shares, each with its own count. The strata are fixed and the trials are sampled."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr, bdtrc, gammaln, xlog1py, xlogy
+
+from evenhand.stats.intervals import Interval, Z, normal_p, wilson
+
+Numbers = NDArray[np.float64]
+
+
+def binomial_p(successes: Numbers, totals: Numbers, null: Numbers) -> Numbers:
+    """The exact two-sided p of each count: twice the smaller tail."""
+    trials = totals.astype(int)
+    return np.minimum(1, 2 * np.minimum(bdtr(successes, trials, null), bdtrc(successes - 1, trials, null)))
+
+
+def weighted_share(successes: Numbers, totals: Numbers, weights: Numbers, null: float) -> Interval:
+    """A weighted mean of shares, with an adjusted Wald interval after Price & Bonett (2004).
+
+    Pooling the counts would overstate the noise, as the differences between strata are part of the design.
+    """
+    if len(totals) == 1:
+        return wilson(successes[0], totals[0])._replace(p=float(binomial_p(successes, totals, np.array([null]))[0]))
+    value = float(weights @ (successes / totals))
+    shares, variances = _adjusted(successes, totals)
+    centre, se = float(weights @ shares), math.sqrt(weights**2 @ variances)
+    low, high = max(0.0, min(value, centre - Z * se)), min(1.0, max(value, centre + Z * se))
+    return Interval(value, low, high, normal_p((centre - null) / se))
+
+
+def mean_distance(successes: Numbers, totals: Numbers, floors: Numbers, ceilings: Numbers) -> Interval:
+    """The mean distance by which shares lie outside their ranges, with a p against all lying inside.
+
+    Noise alone adds distance, and adds most to a share at the edge of its range. The lower bound allows for that
+    worst case, so the interval is conservative.
+    """
+    value = float(_outside(successes / totals, floors, ceilings).mean())
+    at_edges = np.array(
+        [
+            [_distance_moments(int(n), edge, *edges) for edge in edges]
+            for n, *edges in zip(totals, floors, ceilings, strict=True)
+        ]
+    )
+    bias, null_variances = at_edges.max(1).T
+    # Far outside its range, a share's distance varies as much as the share itself.
+    clear = _outside(successes / totals, floors, ceilings) > bias + Z * np.sqrt(null_variances)
+    variances = np.maximum(null_variances, np.where(clear, _adjusted(successes, totals)[1], 0))
+    se, excess = max(math.sqrt(variances.sum()) / len(totals), 1e-12), value - float(bias.mean())
+    return Interval(value, max(0.0, excess - Z * se), min(1.0, value + Z * se), normal_p(max(excess, 0) / se))
+
+
+def chance_of_reaching(totals: Numbers, share: float) -> Numbers:
+    """The chance that fair coin tosses, as many as each total, give at least this share of heads."""
+    return bdtrc(np.ceil(np.round(share * totals, 9)) - 1, totals.astype(int), 0.5)
+
+
+def _adjusted(successes: Numbers, totals: Numbers) -> tuple[Numbers, Numbers]:
+    """Shares with two successes and two failures spread over all strata, and their variances, unbiased for few trials."""
+    padded = totals + 4 / len(totals)
+    shares = (successes + 2 / len(totals)) / padded
+    return shares, np.minimum(shares * (1 - shares) / (padded - 1), 0.25 / totals)
+
+
+def _outside(shares: Numbers, floors: Numbers | float, ceilings: Numbers | float) -> Numbers:
+    return np.abs(shares - np.clip(shares, floors, ceilings))
+
+
+def _distance_moments(total: int, share: float, floor: float, ceiling: float) -> tuple[float, float]:
+    counts = np.arange(total + 1.0)
+    ways = gammaln(total + 1) - gammaln(counts + 1) - gammaln(total - counts + 1)
+    chances = np.exp(ways + xlogy(counts, share) + xlog1py(total - counts, -share))
+    distances = _outside(counts / total, floor, ceiling)
+    mean = float(chances @ distances)
+    return mean, float(chances @ (distances - mean) ** 2)
