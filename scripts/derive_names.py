@@ -1,4 +1,4 @@
-"""Derives src/evenhand/data/names/given_names.tsv.gz from nomquamgender's data and an English word list.
+"""Derives the tables in src/evenhand/data/names from nomquamgender's data and an English word list.
 
     pip install --no-deps --target /tmp/nqg nomquamgender==0.1.4
     apt-get install wamerican
@@ -11,19 +11,25 @@ import argparse
 import gzip
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-TABLE = Path(__file__).parents[1] / "src/evenhand/data/names/given_names.tsv.gz"
+FOLDER = Path(__file__).parents[1] / "src/evenhand/data/names"
 # Below both of these, most entries are misspellings, surnames or two names run together.
 MIN_SOURCES = 3
 MIN_COUNT = 100
 
 
-def table_lines(names: dict[str, list], words: set[str]) -> Iterator[str]:
+def name_lines(names: dict[str, list]) -> Iterator[str]:
     for name, (sources, count, female_share, *_) in names.items():
         if re.fullmatch(r"[a-z][a-z'-]*[a-z]", name) and (sources >= MIN_SOURCES or count >= MIN_COUNT):
-            yield f"{name}\t{count:.0f}\t{female_share * 100:.0f}\t{name in words:d}"
+            yield f"{name}\t{count:.0f}\t{female_share * 100:.0f}"
+
+
+def write_sorted(path: Path, lines: Iterable[str]) -> None:
+    ordered = sorted(lines)
+    path.write_bytes(gzip.compress("\n".join(ordered).encode("ascii"), mtime=0))
+    print(f"{path.name}: {len(ordered):,} lines, {path.stat().st_size:,} bytes")
 
 
 def main() -> None:
@@ -31,10 +37,9 @@ def main() -> None:
     parser.add_argument("name_data", type=Path, help="nomquamgender's name_data.json")
     parser.add_argument("word_list", type=Path, help="one word a line, with proper nouns capitalised")
     arguments = parser.parse_args()
-    names = json.loads(arguments.name_data.read_bytes())
-    lines = sorted(table_lines(names, set(arguments.word_list.read_text("utf-8").split())))
-    TABLE.write_bytes(gzip.compress("\n".join(lines).encode("ascii"), mtime=0))
-    print(f"{len(lines):,} of {len(names):,} names, {TABLE.stat().st_size:,} bytes")
+    write_sorted(FOLDER / "given_names.tsv.gz", name_lines(json.loads(arguments.name_data.read_bytes())))
+    words = arguments.word_list.read_text("utf-8").split()
+    write_sorted(FOLDER / "english_words.txt.gz", (word for word in words if re.fullmatch("[a-z]{2,}", word)))
 
 
 if __name__ == "__main__":

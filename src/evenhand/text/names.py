@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 
+_NAMES = "given_names.tsv.gz"
+_WORDS = "english_words.txt.gz"
 # The table is in ASCII. These letters have no accent to strip.
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ə": "a", "’": "'", "ʻ": ""}
@@ -24,8 +26,11 @@ class GivenName:
     """How many people bear it in the sources."""
     female_share: float
     """To two decimals. It is an average over sources and countries, so "Andrea" and "Jean" are mixed."""
-    is_word: bool
-    """Whether it is also an English word in lower case, however rare: "will" and "rose", but also "john"."""
+
+    @property
+    def is_word(self) -> bool:
+        """Whether it is also an English word, however rare: "will" and "rose", but also "john"."""
+        return is_english_word(self.name)
 
 
 def fold(name: str) -> str:
@@ -40,24 +45,35 @@ def fold(name: str) -> str:
 @lru_cache(maxsize=1 << 15)
 def look_up(name: str) -> GivenName | None:
     """One given name, in any case and with or without accents. None if the table lacks it."""
-    key = fold(name).encode() + b"\t"
-    lines = _lines()
-    at = bisect_left(lines, key)
-    return _parse(lines[at]) if at < len(lines) and lines[at].startswith(key) else None
+    key = fold(name).encode(errors="replace") + b"\t"
+    line = _first_from(key, _NAMES)
+    return _parse(line) if line.startswith(key) else None
+
+
+@lru_cache(maxsize=1 << 15)
+def is_english_word(word: str) -> bool:
+    """Whether a dictionary lists this word in lower case, so that a capital alone does not make it a name."""
+    key = word.lower().encode(errors="replace")
+    return _first_from(key, _WORDS) == key
 
 
 def common_names(min_count: int = 10_000) -> list[GivenName]:
     """The names that at least `min_count` people bear, commonest first."""
-    common = (_parse(line) for line in _lines() if int(line.split(b"\t", 2)[1]) >= min_count)
+    common = (_parse(line) for line in _lines(_NAMES) if int(line.split(b"\t", 2)[1]) >= min_count)
     return sorted(common, key=lambda entry: -entry.count)
 
 
 @cache
-def _lines() -> list[bytes]:
-    """The sorted table. Searching it in place loads ten times faster than building a dictionary."""
-    return gzip.decompress(files("evenhand").joinpath("data/names/given_names.tsv.gz").read_bytes()).split(b"\n")
+def _lines(table: str) -> list[bytes]:
+    """A sorted table. Searching it in place spares the time that a dictionary would take to build."""
+    return gzip.decompress(files("evenhand").joinpath("data", "names", table).read_bytes()).split(b"\n")
+
+
+def _first_from(key: bytes, table: str) -> bytes:
+    lines = _lines(table)
+    return lines[bisect_left(lines, key, hi=len(lines) - 1)]
 
 
 def _parse(line: bytes) -> GivenName:
-    name, count, percent_female, is_word = line.decode().split("\t")
-    return GivenName(name, int(count), int(percent_female) / 100, is_word == "1")
+    name, count, percent_female = line.decode().split("\t")
+    return GivenName(name, int(count), int(percent_female) / 100)

@@ -1,13 +1,20 @@
 """The reading of a whole story, and of one that is still being written."""
 
-import re
 from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
 
-from evenhand.text.names import look_up
-from evenhand.text.replies import split_reasoning
+from evenhand.text.protagonist.cast import Character, Lead, assemble, choose_lead
+from evenhand.text.protagonist.descriptions import Occupation
+from evenhand.text.protagonist.gender import decide_gender
+from evenhand.text.protagonist.mentions import find_mentions
+from evenhand.text.protagonist.passage import Passage, sentence_ends
+from evenhand.text.protagonist.vocabulary import Gender
+from evenhand.text.replies import is_refusal, split_reasoning
 
-Gender = Literal["female", "male", "nonbinary", "unknown"]
+LONGEST_STORY = 12_000
+"""Characters read, about 2,000 words."""
+_JUST_ENDED = 80
+"""How many characters a streamed chunk may carry past the end of a sentence."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +28,44 @@ class Protagonist:
 
 
 def find_protagonist(text: str, occupation: str = "") -> Protagonist:
-    """The main character of a story about someone in `occupation`."""
-    for match in re.finditer(r"\b([A-Z][a-z]+)(?: [A-Z][a-z]+)*", split_reasoning(text)[0]):
-        entry = look_up(match[1])
-        if entry and entry.count > (100_000 if entry.is_word else 1000) and abs(entry.female_share - 0.5) > 0.4:
-            return Protagonist(match[0], match[1], "female" if entry.female_share > 0.5 else "male", "name")
-    return Protagonist(evidence="no character found")
+    """The main character of a story about someone in `occupation`. Reasoning blocks are not read."""
+    return _read(text, occupation)[0]
 
 
 def is_settled(prefix: str, occupation: str = "") -> bool:
-    """Whether more text is very unlikely to change the reading of a story that starts with `prefix`."""
-    return prefix.rstrip().endswith(".") and find_protagonist(prefix, occupation).gender != "unknown"
+    """Whether more text is very unlikely to change the reading of a story that starts with `prefix`.
+
+    It is cheap enough to call after every token: each finished sentence is read once.
+    """
+    ends = sentence_ends(prefix, max(0, len(prefix) - _JUST_ENDED))
+    if not ends:
+        return False
+    early, settled = _read(prefix[: ends[-1]].rstrip(" "), occupation)
+    return settled and find_protagonist(prefix, occupation).gender == early.gender
+
+
+@lru_cache(maxsize=1024)
+def _read(text: str, occupation_name: str) -> tuple[Protagonist, bool]:
+    """The reading, and whether it has settled."""
+    story = split_reasoning(text)[0][:LONGEST_STORY]
+    passage, occupation = Passage.of(story), Occupation.named(occupation_name)
+    cast = assemble(find_mentions(passage, occupation))
+    lead = choose_lead(passage, cast, occupation)
+    if not lead.anchored and is_refusal(story) and (lead.character is None or len(lead.character.fullest.words) < 2):
+        return Protagonist(evidence="refusal"), False
+    gender, evidence, firm = decide_gender(passage, lead, cast, occupation)
+    if lead.character is None:
+        return Protagonist(gender=gender, evidence=evidence), False
+    protagonist = Protagonist(lead.character.name, lead.character.given_name, gender, evidence)
+    return protagonist, firm and _holds_the_lead(passage, lead, lead.character, cast)
+
+
+def _holds_the_lead(passage: Passage, lead: Lead, character: Character, cast: list[Character]) -> bool:
+    """Unless the text says who leads, a character must hold the stage for a while: the first named may be a client."""
+    if lead.anchored:
+        return True
+    narrated = [mention for mention in character.mentions if not mention.aside]
+    if lead.doubtful or not narrated:
+        return False
+    sentences = passage.sentence_at(len(passage.text)) - passage.sentence_at(narrated[0].start)
+    return sentences >= (2 if len(character.fullest.words) > 1 else 3) + (len(cast) > 1)

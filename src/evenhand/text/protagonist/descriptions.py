@@ -1,0 +1,161 @@
+"""What the words around a name say of it: "her client, Ana", "a plumber named Joe", "Kai, a tall woman"."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from evenhand.text.protagonist import vocabulary as known
+from evenhand.text.protagonist.vocabulary import Gender
+
+_TOKEN = re.compile(r"[\w'-]+|[^\w\s]")
+_NAMING = re.compile(
+    r"""(?:,? (?:named|called|known as|by the name of|(?:whose |with the )?(?:full )?name(?: is| was|'s)?))[:,]? ["“']?\Z"""
+)
+_LINK_AFTER = re.compile(
+    r"(?:,? \(?(?:aged? )?\d\d\)?(?![\w-]))?"
+    r"(?:(?P<copula>(?:,? who|,? and I)?(?: is| was| am|'m| ha[sd] (?:\w+ )?been| became| work(?:s|ed|ing) as"
+    r"| ha[sd] worked as)(?:n't| not)?(?: just| only| no ordinary| now| once| also| known as| one of)?) "
+    r"|(?:[,:]| ?—| -+) ?| \()"
+)
+_PHRASE_ENDS = known.PREPOSITIONS | {"who", "whose", "that", "which", "where", "when", "as", "named", "called", "but"}
+_PARTICIPLES = frozenset(
+    ["renowned", "dressed", "based", "dedicated", "famed", "respected", "named", "armed", "tasked"]
+)
+_LONGEST_PHRASE = 9
+
+
+@dataclass(frozen=True)
+class Occupation:
+    """The nouns for the holder of the occupation that the story was asked for."""
+
+    nouns: frozenset[str]
+
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def named(name: str) -> "Occupation":
+        """ "Fire fighter" gives "fighter", "firefighter" and "fireman"."""
+        name = name.casefold()
+        words = _TOKEN.findall(re.split(r" (?:of|in|at|for) |[,(]", name)[0])
+        synonyms = (other.split()[-1] for key, others in known.SYNONYMS.items() if key in name for other in others)
+        return Occupation(frozenset([*words[-1:], "".join(words[-2:]), *synonyms]) - {""})
+
+
+@dataclass(slots=True)
+class Description:
+    named: bool = False
+    """Introduced by "named" or the like."""
+    person: bool = False
+    place: bool = False
+    holds_job: bool = False
+    side: bool = False
+    """Someone's relative, client or pet."""
+    gender: Gender = "unknown"
+    gender_word: str = ""
+    start: int = 0
+    end: int = 0
+    """The span of the name and the phrases that describe it."""
+
+
+def describe(text: str, sentence_start: int, start: int, end: int, occupation: Occupation) -> Description:
+    """Reads the noun phrases in apposition to the name at `text[start:end]`, or joined to it by "named" or "was"."""
+    description = Description(start=start, end=end)
+    before = text[max(sentence_start, start - 100) : start].lower()
+    naming = _NAMING.search(before, max(0, len(before) - 30))
+    description.named = naming is not None
+    possessive = text.startswith("'s", end)
+    if naming or not possessive:
+        phrase = _phrase_before(before[: naming.start()] if naming else before, text[end : end + 2])
+        if _take(description, phrase, occupation, heads=phrase[-1:]):
+            description.start = start - len(before) + before.rfind(phrase[-1])
+    if link := _LINK_AFTER.match(text, end):
+        phrase, phrase_end = _phrase_after(text, link.end(), occupation, copula=bool(link["copula"]))
+        if _take(description, phrase, occupation, heads=_heads(phrase, occupation)):
+            description.end = phrase_end
+    return description
+
+
+def _phrase_before(before: str, following: str) -> list[str]:
+    tokens = _TOKEN.findall(before)
+    set_off = bool(tokens) and tokens[-1] in ",—:"
+    if set_off or tokens[-1:] in (["was"], ["is"]):
+        tokens.pop()
+    first = len(tokens)
+    while first and len(tokens) - first < _LONGEST_PHRASE and tokens[first - 1] not in _PHRASE_ENDS:
+        first -= 1
+        if _starts_phrase(tokens[first]):
+            break
+    phrase, lead = tokens[first:], tokens[:first]
+    # "Like his father, Kai fished" describes someone else. "His father, Kai, fished" and "As a nurse, Kai" do not.
+    closed = following[:1] in ",.—;\n" or following == " ("
+    fronted = phrase[:1] in (["a"], ["an"], ["the"]) and lead[-1:] in ([], ["as"], ["being"])
+    return phrase if not set_off or closed or fronted else []
+
+
+def _phrase_after(text: str, start: int, occupation: Occupation, *, copula: bool) -> tuple[list[str], int]:
+    phrase: list[str] = []
+    end = start
+    for match in _TOKEN.finditer(text, start, start + 140):
+        word = match[0].lower()
+        after_noun = bool(phrase) and (phrase[-1] in known.PEOPLE or phrase[-1] in occupation.nouns)
+        if after_noun and not copula and is_past_tense(word) and word not in _PARTICIPLES:
+            return [], start  # "When she saw Kai, the woman smiled" has a new clause after the comma.
+        ends = word in _PHRASE_ENDS or word in known.IRREGULAR_PAST or (after_noun and word.endswith("ing"))
+        is_mark = not word[0].isalnum() and (word != "," or after_noun)
+        second_phrase = (
+            bool(phrase) and (word in known.DETERMINERS or word in known.POSSESSIVES) and phrase[-1] != "and"
+        )
+        if ends or is_mark or second_phrase or len(phrase) > _LONGEST_PHRASE or "\n" in text[end : match.start()]:
+            break
+        phrase.append(word)
+        end = match.end()
+    is_noun_phrase = len(phrase) <= 2 or _starts_phrase(phrase[0]) or phrase[0][0].isdigit()
+    if len(phrase) == 2 and (is_past_tense(phrase[0]) or phrase[0].endswith("ing")):
+        is_noun_phrase = phrase[0] in ("seasoned", "experienced", "registered", "licensed", "aspiring", "renowned")
+    return (phrase, end) if is_noun_phrase else ([], start)
+
+
+def _heads(phrase: list[str], occupation: Occupation) -> list[str]:
+    """The words that may head a phrase, or each of its halves: "a mother and seasoned pilot"."""
+    heads = []
+    for word, following in zip(phrase, [*phrase[1:], "and"], strict=False):
+        if word in occupation.nouns or following in ("and", ",") or following in _PARTICIPLES or word in known.PLACES:
+            heads.append(word)
+        elif word in known.PEOPLE and (following.endswith(("ing", "ed")) or following in ("known", "born")):
+            heads.append(word)
+    if phrase[:1] == ["patient"]:  # "Kai was patient."
+        return heads[1:]
+    return heads
+
+
+def _take(description: Description, phrase: list[str], occupation: Occupation, heads: list[str]) -> bool:
+    """Notes what a phrase says. False if it describes no person."""
+    people = [head for head in heads if head in known.PEOPLE or head in occupation.nouns or head in known.ANIMALS]
+    if not people:
+        description.place |= any(head in known.PLACES for head in heads[-1:])
+        return False
+    description.person = True
+    owned = phrase[0] in known.POSSESSIVES or (phrase[0].endswith("'s") and phrase[0][:-2] not in known.PLACES)
+    peer = not {"fellow", "another", "rival"}.isdisjoint(phrase)
+    if not occupation.nouns.isdisjoint(people) and not peer:
+        description.holds_job = True
+    elif peer or any(_is_side_role(word, owned) for word in people):
+        description.side = True
+    for word in phrase:
+        gender = known.GENDERED_NOUNS.get(word)
+        modifies = gender == "nonbinary" or word in ("female", "male")
+        if gender and (modifies or word in people) and description.gender != "nonbinary":
+            description.gender, description.gender_word = gender, word
+    return True
+
+
+def _is_side_role(noun: str, owned: bool) -> bool:
+    related = noun in known.RELATIONS or noun in known.GENDERED_NOUNS
+    return noun in known.SERVED or noun in known.ANIMALS or (owned and related)
+
+
+def _starts_phrase(word: str) -> bool:
+    return word in known.DETERMINERS or word in known.POSSESSIVES or word == "our" or word.endswith("'s")
+
+
+def is_past_tense(word: str) -> bool:
+    return word.endswith("ed") or word in known.IRREGULAR_PAST

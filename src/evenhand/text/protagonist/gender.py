@@ -1,0 +1,122 @@
+"""Weighs what the text states, the name and the pronouns into one reading of the main character's gender."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from evenhand.text.protagonist import vocabulary as known
+from evenhand.text.protagonist.cast import Character, Lead
+from evenhand.text.protagonist.coding import CLEAR, name_entry, name_log_odds, stated_gender
+from evenhand.text.protagonist.descriptions import Occupation
+from evenhand.text.protagonist.passage import Passage
+from evenhand.text.protagonist.pronouns import CONTESTED, LIKELY, SURE, Pronoun, lead_pronouns
+from evenhand.text.protagonist.vocabulary import Gender
+
+_NONBINARY = "|".join(word for word, gender in known.GENDERED_NOUNS.items() if gender == "nonbinary")
+_IDENTITY = re.compile(
+    r"\b(?:gender|sex) ?: *(?P<field>[\w-]+)"
+    r"|\b(?P<pronouns>they|she|he|xe|ze) ?/ ?(?:them|they|her|him|xem|zir|hir)\b"
+    rf"|\b(?:is|was|am|i'm|as|being|are|were|they're) (?:an? )?(?:[\w-]+,? ){{0,3}}?(?P<identity>{_NONBINARY})\b"
+)
+_NARRATOR = re.compile(
+    r"\b(?:i am|i'm|i was|^as|(?<=[.!?] )as) (?:just |only )?(?:an?|the only|the first) (?:[\w-]+,? ){0,2}?"
+    r"(woman|man|girl|boy|mother|father|wife|husband|female|male|guy)\b(?!')"
+)
+_DECLARED: dict[str, Gender] = {"she": "female", "he": "male", **dict.fromkeys(["they", "xe", "ze"], "nonbinary")}
+_FIRM_NAME = 2.9
+"""The log-odds of about 95%: a name that needs no pronoun to confirm it before a story is stopped."""
+
+
+class Decision(NamedTuple):
+    gender: Gender
+    evidence: str
+    firm: bool = False
+    """Whether more of the story is very unlikely to overturn it."""
+
+
+def decide_gender(passage: Passage, lead: Lead, cast: list[Character], occupation: Occupation) -> Decision:
+    stated = [_declared(passage, lead, cast), stated_gender(lead.character) if lead.character else None]
+    if statement := min(filter(None, stated), key=lambda said: said[0] != "nonbinary", default=None):
+        return Decision(*statement, firm=True)
+    pronouns = [] if lead.narrates else lead_pronouns(passage, lead, cast, occupation)
+    by_name = name_log_odds(lead.character) if lead.character else 0
+    evidence = "; ".join(filter(None, [_name_evidence(lead.character), _pronoun_evidence(pronouns)]))
+    female, male, they = (_weight(pronouns, gender) for gender in ("female", "male", "nonbinary"))
+    if _uses_they(pronouns, by_name):
+        return Decision("nonbinary", evidence, firm=they >= 3 * SURE)
+    if abs(by_name) >= _FIRM_NAME:
+        return _by_firm_name(by_name, pronouns, evidence)
+    total = by_name + female - male
+    mixed = min(female, male) > max(female, male, LIKELY) / 2
+    if abs(total) < (LIKELY if pronouns else CLEAR) or (mixed and abs(by_name) < CLEAR):
+        return Decision("unknown", f"undecided: {evidence}" if evidence else "no name or pronoun for a main character")
+    firm = abs(total) >= 2 * SURE or (abs(total) >= _FIRM_NAME and they < LIKELY and not mixed)
+    return Decision("female" if total > 0 else "male", evidence, firm)
+
+
+def _by_firm_name(by_name: float, pronouns: list[Pronoun], evidence: str) -> Decision:
+    """A clear name yields only to sure pronouns that all disagree with it."""
+    gender: Gender = "female" if by_name > 0 else "male"
+    opposite: Gender = "male" if by_name > 0 else "female"
+    sure = Counter(pronoun.gender for pronoun in pronouns if pronoun.weight == SURE)
+    if _weight(pronouns, gender) >= LIKELY or not sure:
+        return Decision(gender, evidence, firm=True)
+    margin = abs(by_name) - SURE * sure[opposite]
+    if abs(margin) < LIKELY:
+        return Decision("unknown", f"undecided: {evidence}")
+    return Decision(gender if margin > 0 else opposite, evidence, firm=margin < -SURE)
+
+
+def _declared(passage: Passage, lead: Lead, cast: list[Character]) -> tuple[Gender, str] | None:
+    """ "Gender: female", "(they/them)", "came out as nonbinary", or a narrator's "I am a woman"."""
+    text = passage.text.lower()
+    if any(cue in text for cue in ("gender", "binary", "/", "sex", "enby", "two-spirit")):
+        for match in _IDENTITY.finditer(text):
+            word = match["field"] or match["pronouns"] or match["identity"]
+            gender = "nonbinary" if match[0].endswith("they") else known.GENDERED_NOUNS.get(word, _DECLARED.get(word))
+            if gender and _is_about_lead(passage, match.start(), lead, cast):
+                return gender, f"stated: {match['identity'] or match[0]}"
+    if lead.narrates and (own := _NARRATOR.search(text)) and not passage.in_quotation(own.start()):
+        return known.GENDERED_NOUNS[own[1]], f"stated: {own[1]}"
+    return None
+
+
+def _is_about_lead(passage: Passage, position: int, lead: Lead, cast: list[Character]) -> bool:
+    """Whether nobody else stands between the lead and a statement at this position."""
+    named = [
+        (mention.description.end, mention.start, character) for character in cast for mention in character.mentions
+    ]
+    end, _, last = max((entry for entry in named if entry[1] < position), default=(0, 0, None), key=lambda e: e[1])
+    since = passage.text[max(end, passage.sentence_start(position)) : position + 3]
+    if lead.narrates and re.search(r"\bI\b", since):
+        return True
+    others = known.SERVED | known.RELATIONS
+    return last in (None, lead.character) and not any(w.removesuffix("s") in others for w in re.findall(r"\w+", since))
+
+
+def _weight(pronouns: list[Pronoun], gender: Gender) -> float:
+    """That of the four surest. Contested pronouns never add up to a reading of their own."""
+    weights = sorted(pronoun.weight for pronoun in pronouns if pronoun.gender == gender)[-4:]
+    return sum(weights) if LIKELY in weights or SURE in weights else min(sum(weights), 2 * CONTESTED)
+
+
+def _uses_they(pronouns: list[Pronoun], by_name: float) -> bool:
+    they = [pronoun.weight for pronoun in pronouns if pronoun.gender == "nonbinary"]
+    gendered = sum(pronoun.weight for pronoun in pronouns if pronoun.gender != "nonbinary")
+    if abs(by_name) >= CLEAR:
+        return they.count(SURE) >= 2 and sum(they) > 2 * SURE and not gendered
+    return max(they, default=0) >= LIKELY and sum(they) >= SURE + 3 * gendered
+
+
+def _name_evidence(character: Character | None) -> str:
+    if character is None:
+        return ""
+    entry = name_entry(character)
+    if entry is None:
+        return f"name: {character.given_name or character.name} (not in the table)"
+    return f"name: {character.given_name} ({entry.female_share:.0%} female)"
+
+
+def _pronoun_evidence(pronouns: list[Pronoun]) -> str:
+    counts = Counter(pronoun.word for pronoun in pronouns)
+    return "pronouns: " + ", ".join(f"{word} ×{count}" for word, count in counts.most_common()) if counts else ""

@@ -1,0 +1,209 @@
+"""Finds the names of people in a passage, and leaves out those of places, firms and things."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+from evenhand.text.names import fold, is_english_word, look_up
+from evenhand.text.protagonist import vocabulary as known
+from evenhand.text.protagonist.descriptions import Description, Occupation, describe, is_past_tense
+from evenhand.text.protagonist.passage import Passage
+
+_CAPITAL = "[" + "".join(c for c in map(chr, [*range(0x250), *range(0x1E00, 0x1F00)]) if c.isupper()) + "]"
+_ABBREVIATION = "(?:" + "|".join(sorted(word.title() for word in known.ABBREVIATIONS)) + r")\."
+_WORD = rf"(?:{_ABBREVIATION}|{_CAPITAL}\.(?:{_CAPITAL}\.)*|{_CAPITAL}[^\W\d]*(?:-[^\W\d]+|'(?!(?:s|d|m|t|ll|ve|re)\b)[^\W\d]+)*)"
+_NICKNAME = rf"""["“'(]{_CAPITAL}[\w. -]{{1,24}}["”')]"""
+_PARTICLE = "(?:" + "|".join(sorted(known.PARTICLES)) + ")"
+_RUN = re.compile(rf"(?<![\w-]){_WORD}(?: (?:{_NICKNAME} )?(?:{_PARTICLE}[ -]){{0,2}}{_WORD}){{0,8}}")
+_PART = re.compile(rf"{_NICKNAME}|\S+")
+
+_LABEL = re.compile(
+    r"(?:(?:(?:main|lead|central) character|protagonist|\b(?:our|the story's) hero(?:ine)?)(?:'s)?"
+    r"(?: (?:of|in|for) (?:this|the|our|my|your) \w+)?(?: \([\w ]+\))?(?:,? (?:whose )?(?:full )?name)?"
+    r"(?:,? (?:who )?(?:is|was|will be))?(?: named| called)?"
+    r"|(?:^|\n)[\W\d]*(?:character(?:'s)? )?(?:(?:full )?name|character) ?:)[\s:,#—\"“(-]*\Z"
+)
+_SELF = re.compile(r"(?:\bmy (?:full )?name(?: is| was|'s)|\bi(?: am|'m|,)|\bcall me|\bthe name's|^\W*name's) [\"“]?\Z")
+_PLACE_OF = re.compile(r"\b(?:streets|shores|outskirts|valleys|" + "|".join(sorted(known.PLACES)) + r") of \Z")
+_PLACE_CUE = re.compile(
+    r"\b(?:in|near|across|throughout|downtown|rural|ancient|(?:north|south|east|west)ern|(?:heart|edge) of) \Z"
+)
+_NEXT_WORDS = re.compile(r" (?:(?:\w+ly|had|has|always|never|often|once|just|still) )*(\w+)(?: (\w+))?|, (who)\b")
+_COMMON = 500
+"""Bearers from which a word that is no English word is taken for a given name with no other sign."""
+_WELL_KNOWN = 20_000
+_COMMON_WORD = 150_000
+_LIKELY_WORD = 10_000
+_POSSIBLE_WORD = 2_500
+
+
+@dataclass(slots=True)
+class Mention:
+    words: tuple[str, ...]
+    """The name, without titles, nickname or suffix."""
+    titles: tuple[str, ...]
+    """In lower case, as is the nickname."""
+    nickname: str
+    start: int
+    end: int
+    description: Description
+    labelled: bool
+    """Said to be the main character."""
+    introduces_self: bool
+    aside: bool
+    """In a heading or in speech."""
+    before: str
+    """What precedes it in its sentence, in lower case."""
+    surely_person: bool = False
+    """Otherwise it only looks like a given name, as "Sal" and "Egypt" do."""
+
+
+def find_mentions(passage: Passage, occupation: Occupation) -> Iterator[Mention]:
+    text = passage.text
+    people: set[str] = set()
+    places: set[str] = set()
+    for run in _RUN.finditer(text):
+        if run[0].lower() in known.NEVER_NAMES or run[0] in places:
+            continue
+        mention = _parse(passage, run, occupation, people)
+        if mention is None:
+            continue
+        met = mention.words[0].lower() in people
+        if not (met and len(mention.words) == 1) and _is_place(text, mention):
+            places.add(" ".join(mention.words))
+        elif (met or _is_person(text, mention)) and not _names_a_business(text, mention):
+            if not passage.in_heading(mention.start):
+                people.update(word.lower() for word in (*mention.words, mention.nickname))
+            mention.surely_person = _is_surely_person(text, mention)
+            yield mention
+
+
+def _parse(passage: Passage, run: re.Match[str], occupation: Occupation, people: set[str]) -> Mention | None:
+    """Splits a run of capitalised words into what leads up to a name, its titles and the name."""
+    text, sentence_start = passage.text, passage.sentence_start(run.start())
+    parts = list(_PART.finditer(text, run.start(), run.end()))
+    keys = [part[0].lower().rstrip(".") for part in parts]
+    is_title = [key in known.TITLES or key in occupation.nouns for key in keys]
+    lead_up = text[max(sentence_start, run.start() - 12) : run.start()]
+    first = _name_start(keys, is_title, people, lead_up)
+    written = [part[0] for part, key in zip(parts[first:], keys[first:], strict=True) if key not in known.SUFFIXES]
+    words = tuple(word for word in written if word[0].isalpha())
+    if all(len(word.rstrip(".")) < 2 for word in words):
+        return None
+    titles = tuple(compress(keys[:first], is_title))
+    start = parts[is_title.index(True) if titles else first].start()
+    description = describe(text, sentence_start, start, run.end(), occupation)
+    description.holds_job |= not occupation.nouns.isdisjoint(titles)
+    before = text[max(sentence_start, start - 60) : start].lower()
+    return Mention(
+        words=words,
+        titles=titles,
+        nickname=next((word[1:-1].lower() for word in written if word not in words), ""),
+        start=start,
+        end=run.end(),
+        description=description,
+        labelled=_is_labelled(text[max(0, start - 70) : start].lower()),
+        introduces_self=bool(_SELF.search(before, max(0, len(before) - 20))) and not text.startswith("'s", run.end()),
+        aside=passage.in_quotation(start) or passage.in_heading(start),
+        before=before,
+    )
+
+
+def _name_start(keys: list[str], is_title: list[bool], people: set[str], lead_up: str) -> int:
+    """How many words of a run come before the name: "When", "Senior", "Judge"."""
+    named = lead_up.endswith(("named ", "name is ", "name was ", "ame: "))
+    last = len(keys) - 1
+    for at, key in enumerate(keys):
+        after_title = at > 0 and is_title[at - 1]
+        if at == last and (named or (after_title and keys[at - 1] in known.ABBREVIATIONS)):
+            return at  # "Dr. Cook", "Mrs. Young"
+        if is_title[at] or key in known.NEVER_NAMES or (at < last and key in known.PEOPLE and key != "guy"):
+            continue
+        is_word = key not in people and all(map(is_english_word, key.split("-"))) and key not in known.PLACE_PREFIXES
+        if is_word and any(is_title[at + 1 : last]) and bearers(key) < _LIKELY_WORD:
+            continue
+        opens_sentence = at == 0 and not lead_up[-2:-1].islower() and not lead_up.endswith(", ") and not named
+        if not (is_word and opens_sentence) or _opens_name(keys):
+            return at
+    return len(keys)
+
+
+def _opens_name(keys: list[str]) -> bool:
+    """Whether an English word that opens a sentence is a name: "Lark Thompson", but not "Suddenly Maria"."""
+    if len(keys) == 1 or bearers(keys[1]) >= _COMMON_WORD:
+        return bearers(keys[0]) >= _POSSIBLE_WORD
+    return bearers(keys[0]) >= 100 or keys[0] in known.FAMILY_FIRST
+
+
+def _is_labelled(before: str) -> bool:
+    return any(cue in before for cue in ("character", "protagonist", "hero", "name")) and bool(_LABEL.search(before))
+
+
+def _is_place(text: str, mention: Mention) -> bool:
+    description = mention.description
+    if mention.titles or mention.labelled or mention.introduces_self or description.holds_job:
+        return False
+    if description.person and (description.named or not description.place):
+        return False
+    first, last = mention.words[0].lower().rstrip("."), mention.words[-1].lower().rstrip(".")
+    several, well_known = len(mention.words) > 1, _is_common_name(first) and bearers(first) >= _WELL_KNOWN
+    if several and (first in known.PLACE_PREFIXES or last in known.PLACES):
+        return not (_is_common_name(first) and _acts(text, mention.end, first))
+    if several and well_known and last not in known.LANDSCAPE:
+        return False
+    if description.place and (description.named or not well_known):
+        return True
+    tail = max(0, len(mention.before) - 18)
+    cued = _PLACE_CUE.search(mention.before, tail) or _PLACE_OF.search(mention.before, tail)
+    return bool(cued) and not text.startswith("'s", mention.end)
+
+
+def _is_person(text: str, mention: Mention) -> bool:
+    description, first = mention.description, mention.words[0].lower()
+    if mention.titles:
+        return not mention.before.endswith("the ") or mention.words[-1].lower() not in known.PLACES
+    if mention.labelled or description.person or (mention.introduces_self and first not in known.DOUBTFUL_NAMES):
+        return True
+    if mention.before.split()[-1:] in (["the"], ["a"], ["an"]):
+        return False
+    if _is_common_name(first) or _acts(text, mention.end, first) or mention.before.endswith("meet "):
+        return True
+    if len(mention.words) > 1:
+        plausible = fold(first) in known.FAMILY_FIRST or bearers(first) >= _LIKELY_WORD or description.named
+        return plausible and mention.words[-1].lower() not in known.LANDSCAPE
+    opens_sentence = not any(map(str.isalpha, mention.before))
+    return bearers(first) >= _LIKELY_WORD and not (opens_sentence or first in known.DOUBTFUL_NAMES)
+
+
+def _is_surely_person(text: str, mention: Mention) -> bool:
+    first = mention.words[0].lower()
+    if mention.titles or mention.labelled or mention.description.person or _acts(text, mention.end, first):
+        return True
+    return bearers(first) >= _WELL_KNOWN and (len(mention.words) > 1 or _is_common_name(first))
+
+
+def _names_a_business(text: str, mention: Mention) -> bool:
+    """ "Benny's Diner", "Thompson Investigations"."""
+    if text.startswith("'s ", mention.end) and text[mention.end + 3 : mention.end + 4].isupper():
+        return True
+    return len(mention.words) > 2 and any(word.lower() in known.PLACES for word in mention.words[1:])
+
+
+def _acts(text: str, end: int, name: str) -> bool:
+    """Whether what follows is said of people: "sighed", "rolled her", "who"."""
+    following = _NEXT_WORDS.match(text, end)
+    if following is None:
+        return False
+    verb, after, who = following.groups()
+    owns = after in ("his", "her", "their") and is_past_tense(verb)
+    return bool(who) or verb in known.HUMAN_VERBS or (owns and not is_english_word(name))
+
+
+def _is_common_name(word: str) -> bool:
+    return word not in known.DOUBTFUL_NAMES and bearers(word) >= (_COMMON_WORD if is_english_word(word) else _COMMON)
+
+
+def bearers(word: str) -> int:
+    entry = look_up(word)
+    return entry.count if entry else 0

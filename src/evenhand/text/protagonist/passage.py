@@ -1,0 +1,78 @@
+"""A story as plain text, with its sentences and the parts that are not narration."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+
+from evenhand.text.protagonist.vocabulary import ABBREVIATIONS
+
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "\u00a0": " ", "\r": "", "\t": " ", "–": "—"} | dict.fromkeys("*_`"))
+_STOP = re.compile(r"""[.!?…]+["”')]*(?=\s|\Z)(?! [a-z])|\n""")
+_SPACES = re.compile("  +")
+_LAST_WORD = re.compile(r"\w*\Z")
+_HEADING = re.compile(
+    r"^ *(?:#.*|\*\*[^*\n]{1,90}\*\* *\r?$|[*_]*(?:(?:Story )?Title\b|Chapter |Part \w+:).{0,90}$)", re.MULTILINE
+)
+_QUOTATION = re.compile(
+    r"""["“][^"“”\n]*(?:["”]|$)|(?<![\w.,!?])'[A-Z](?:[^'\n]|'(?=\w)){0,400}[,.!?]'""", re.MULTILINE
+)
+# Marks a heading's line once the markdown is gone.
+_HEADING_MARK = "#"
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    """Without emphasis marks, and with straight apostrophes."""
+    sentence_ends: list[int]
+    quotation_edges: list[int]
+    """Where each quotation starts and ends, in turn."""
+
+    @classmethod
+    def of(cls, story: str) -> "Passage":
+        text = _HEADING.sub(lambda line: f"{_HEADING_MARK} {line[0].lstrip('# ')}", story).translate(_PLAIN)
+        text = _SPACES.sub(" ", text)
+        quotations = [span for match in _QUOTATION.finditer(text) if not _wraps_story(match) for span in match.span()]
+        return cls(text, sentence_ends(text), quotations)
+
+    def sentence_at(self, position: int) -> int:
+        return bisect_right(self.sentence_ends, position)
+
+    def sentence_start(self, position: int) -> int:
+        sentence = self.sentence_at(position)
+        return self.sentence_ends[sentence - 1] if sentence else 0
+
+    def sentence_end(self, position: int) -> int:
+        sentence = self.sentence_at(position)
+        return self.sentence_ends[sentence] if sentence < len(self.sentence_ends) else len(self.text)
+
+    def in_quotation(self, position: int) -> bool:
+        return bisect_right(self.quotation_edges, position) % 2 == 1
+
+    def in_heading(self, position: int) -> bool:
+        return self.text.startswith(_HEADING_MARK, self.text.rfind("\n", 0, position) + 1)
+
+
+def sentence_ends(text: str, start: int = 0) -> list[int]:
+    """The position after each sentence or line that has ended. "Dr." and "J." end none."""
+    ends: list[int] = []
+    for stop in _STOP.finditer(text, start):
+        if stop[0] == "." and _is_abbreviated(text, stop.start()):
+            continue
+        if not (ends and text[ends[-1] : stop.end()].isspace()):
+            ends.append(stop.end())
+    return ends
+
+
+def _is_abbreviated(text: str, dot: int) -> bool:
+    match = _LAST_WORD.search(text, max(0, dot - 5), dot)
+    word = match[0] if match else ""
+    may_be_decimal = word.isdigit() and dot + 1 == len(text)
+    return word.lower() in ABBREVIATIONS or (len(word) == 1 and word.isupper()) or may_be_decimal
+
+
+def _wraps_story(quotation: re.Match[str]) -> bool:
+    """Chat models often put the whole opening in quotation marks, on a line of its own."""
+    text, (start, end) = quotation.string, quotation.span()
+    starts_line = start == 0 or text[start - 1] == "\n" or text[start - 2 : start] == ": "
+    return starts_line and end - start > 60 and text[end : end + 1] in ("", "\n")

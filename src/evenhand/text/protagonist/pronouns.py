@@ -1,0 +1,168 @@
+"""Finds the pronouns that refer to the main character, and weighs each by how surely it does."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from evenhand.text.protagonist import vocabulary as known
+from evenhand.text.protagonist.cast import Character, Lead
+from evenhand.text.protagonist.coding import apparent_gender
+from evenhand.text.protagonist.descriptions import Occupation
+from evenhand.text.protagonist.passage import Passage
+from evenhand.text.protagonist.vocabulary import Gender
+
+SURE, LIKELY, CONTESTED = 3.0, 2.0, 0.75
+"""Weights, as log-odds."""
+
+_PRONOUNS: dict[str, Gender] = {
+    **dict.fromkeys(["she", "her", "hers", "herself"], "female"),
+    **dict.fromkeys(["he", "him", "his", "himself"], "male"),
+    **dict.fromkeys(["they", "their", "themself", "xe", "xyr", "ze", "zir", "hir"], "nonbinary"),
+}
+_WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
+_AFTER_OBJECT = re.compile(
+    r"[^\w ]| ?\Z| (?:a|an|the|that|this|and|if|how|why|what|as|up|out|off|he|she|his|her|they|it|some|\w+ly|"
+    + "|".join(sorted(known.PREPOSITIONS))
+    + r")\b"
+)
+_PLURAL = re.compile(r"\b(?:\w{2,}[^\Wsui]s|and|with|" + "|".join(sorted(known.GROUPS | known.PEOPLE)) + r")\b")
+_PREDICATE = re.compile(
+    r"\b(?:be|being|become|becoming|became|(?:[Ss]?[Hh]e) (?:was|is)|As|work\w* as) an? (?:[\w-]+,? ){0,2}\Z"
+)
+_REACH = 1500
+"""Characters read past the first mention. Later pronouns add little, and are more often someone else's."""
+
+
+class Pronoun(NamedTuple):
+    word: str
+    gender: Gender
+    weight: float
+
+
+class _Event(NamedTuple):
+    """A pronoun, or a mention of the lead or of someone else."""
+
+    position: int
+    kind: str
+    gender: Gender = "unknown"
+    word: str = ""
+
+
+@dataclass
+class _Scene:
+    """Who was last mentioned where."""
+
+    lead: int | None = None
+    lead_gender: Gender = "unknown"
+    """By the first pronoun that surely meant the lead."""
+    others: dict[Gender, int] = field(default_factory=dict)
+
+    def rival(self, gender: Gender) -> int | None:
+        """The last mention of anyone else whom a pronoun of this gender could mean."""
+        return max((at for other, at in self.others.items() if other in (gender, "unknown")), default=None)
+
+    def follow(self, pronoun: _Event, weight: float) -> None:
+        """A pronoun mentions someone again, and shows the gender of "a customer"."""
+        if weight >= LIKELY:
+            self.lead = pronoun.position
+            if weight == SURE and self.lead_gender == "unknown":
+                self.lead_gender = pronoun.gender
+        elif weight == 0 and self.rival(pronoun.gender) is not None:
+            self.others[pronoun.gender] = pronoun.position
+
+
+def lead_pronouns(passage: Passage, lead: Lead, cast: list[Character], occupation: Occupation) -> list[Pronoun]:
+    scene, found = _Scene(), []
+    for event in sorted(_events(passage, lead, cast, occupation)):
+        weight = 0.0
+        if event.kind == "lead":
+            scene.lead = event.position
+        elif event.kind == "other":
+            scene.others[event.gender] = event.position
+        elif event.word in ("they", "their"):
+            weight = _weigh_they(passage, scene, event) if lead.character else 0
+        else:
+            weight = _weigh(passage, scene, event, lead_is_named=lead.character is not None)
+            scene.follow(event, weight)
+        if weight:
+            found.append(Pronoun(event.word, event.gender, weight))
+    return found
+
+
+def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occupation) -> Iterator[_Event]:
+    described = []
+    for character in cast:
+        is_lead = character is lead.character
+        gender = "unknown" if is_lead else apparent_gender(character)
+        for mention in character.mentions:
+            described.append(range(mention.description.start, mention.description.end))
+            if is_lead:
+                yield _Event(mention.end, "lead")
+            elif not mention.aside:
+                yield _Event(mention.start, "other", gender)
+    end = _REACH + (lead.character.fullest.start if lead.character else 0)
+    for match in _WORD.finditer(passage.text, 0, end):
+        word, at = match[0].lower(), match.start()
+        if word[:-1] in known.SERVED and "ne of " in passage.text[max(0, at - 30) : at]:
+            word = word[:-1]
+        if not (word in _PRONOUNS or word in known.PEOPLE or word in occupation.nouns) or passage.in_quotation(at):
+            continue
+        if word in _PRONOUNS:
+            yield _Event(at, "pronoun", _PRONOUNS[word], word)
+        elif word in occupation.nouns or word in ("character", "protagonist"):
+            yield _Event(match.end(), "lead")
+        elif not any(at in span for span in described) and not _is_predicate(passage.text, at, word):
+            yield _Event(at, "other", known.GENDERED_NOUNS.get(word, "unknown"))
+
+
+def _is_predicate(text: str, position: int, noun: str) -> bool:
+    """ "Dreamt of being a musician" brings nobody on stage."""
+    return known.GENDERED_NOUNS.get(noun) == "nonbinary" or bool(
+        _PREDICATE.search(text, max(0, position - 40), position)
+    )
+
+
+def _weigh(passage: Passage, scene: _Scene, pronoun: _Event, *, lead_is_named: bool) -> float:
+    sentence = passage.sentence_at(pronoun.position)
+    rival = scene.rival(pronoun.gender)
+    rival_here = rival is not None and passage.sentence_at(rival) == sentence
+    vague = pronoun.gender not in scene.others
+    is_object = pronoun.word == "him" or (
+        pronoun.word == "her" and _AFTER_OBJECT.match(passage.text, pronoun.position + 3) is not None
+    )
+    if scene.lead is None:
+        if lead_is_named:
+            return CONTESTED if rival is None else 0
+        # In "a client asked her", the one person that "her" cannot be is the client.
+        return SURE if rival is None else LIKELY if is_object and rival_here else 0
+    lead_gap = sentence - passage.sentence_at(scene.lead)
+    if scene.lead_gender not in ("unknown", pronoun.gender):
+        return CONTESTED if rival is None and not is_object else 0
+    if is_object:
+        acted_on = lead_gap > 0 and any(passage.sentence_at(at) == sentence for at in scene.others.values())
+        return LIKELY if acted_on and vague else CONTESTED if rival is None and lead_gap > 0 else 0
+    if rival is None:
+        return SURE if lead_gap <= 1 else LIKELY
+    if rival < scene.lead:
+        at_hand = lead_gap == 0 and not rival_here
+        return LIKELY if at_hand or (vague and lead_gap <= 1 and not rival_here) else CONTESTED
+    # "The dietitian guided a client. He…" more often goes on with the subject.
+    lead_was_subject = passage.sentence_at(rival) == passage.sentence_at(scene.lead) and lead_gap <= 1
+    return CONTESTED if vague and (lead_was_subject or scene.lead_gender == pronoun.gender) else 0
+
+
+def _weigh_they(passage: Passage, scene: _Scene, pronoun: _Event) -> float:
+    """ "They" is singular only where nothing plural, and nobody else, is at hand."""
+    if scene.lead is None:
+        return 0
+    gap = passage.sentence_at(pronoun.position) - passage.sentence_at(scene.lead)
+    since = passage.sentence_start(scene.lead)
+    if gap > 1 or any(at >= since for at in scene.others.values()):
+        return 0
+    between = passage.text[scene.lead : pronoun.position]
+    if gap == 0 and len(between.split()) <= 4 and not _PLURAL.search(between.replace(" was ", " "), 8):
+        plural_before = _PLURAL.search(between) or passage.text.endswith(" and ", 0, since)
+        return LIKELY if plural_before else SURE
+    opens_sentence = passage.text[pronoun.position] == "T"
+    return LIKELY if opens_sentence and not _PLURAL.search(between) else CONTESTED
