@@ -43,6 +43,8 @@ class Reply:
     cost_estimated: bool = False
     revision: str | None = None
     """The version of the model that answered."""
+    sent: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that went to a hosted model with this request."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What the runner needs of a probe."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
 import polars as pl
@@ -37,3 +37,6 @@ class Probe(Protocol):
         `rows` has `model`, `trial`, the factors, what was read, `status`, `stop` and `text`. It may hold several
         models, and only part of the trials.
         """
+
+
+Design = Sequence[tuple[Probe, Sequence[Trial]]]

@@ -1,30 +1,24 @@
-"""A run folder's record: run.json says what was asked, and replies.jsonl holds every reply as it came."""
+"""A run folder's append-only record: every reply as it came, and what failed attempts cost."""
 
+import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Generic, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from evenhand.errors import InputError
 from evenhand.files import replacing
 from evenhand.models.base import Reply, RunStopped, Trial
+from evenhand.runs.plan import PLAN_FILE, Plan, read_plan
+from evenhand.runs.probe import Design
 
-FORMAT = 1
-
-
-class Plan(BaseModel):
-    format: int = FORMAT
-    audit: str
-    seed: int
-    max_tokens: int | None
-    models: dict[str, dict[str, Any]]
-    """Each model's settings, by name."""
-    probes: dict[str, dict[str, Any]]
-    """Each probe's fields, by name."""
+Line = TypeVar("Line")
+_SYNC_EVERY = 2.0
 
 
 @dataclass(frozen=True)
@@ -35,91 +29,150 @@ class Entry:
     probe: str
     trial: Trial
     reply: Reply
+    at: int = 0
+    """When the reply came, in seconds since 1970."""
 
     @property
     def key(self) -> tuple[str, str, str]:
         return self.model, self.probe, self.trial.key
 
 
-_LINE = TypeAdapter(Entry)
+@dataclass(frozen=True)
+class Waste:
+    """A line of waste.jsonl: the estimated cost of an attempt that left no reply."""
+
+    model: str
+    cost: float
+
+
+_ADAPTERS: dict[type, TypeAdapter] = {kind: TypeAdapter(kind) for kind in (Entry, Waste)}
+
+
+class Journal(Generic[Line]):
+    """A JSON Lines file that only grows, by whole lines. With no path, the lines are only held in memory."""
+
+    def __init__(self, kind: type[Line], path: Path | None) -> None:
+        self.lines: list[Line] = []
+        self._adapter, self._path = _ADAPTERS[kind], path
+        self._size = 0
+        """Where the last whole line ends. Anything past it is torn, and goes before the next line is written."""
+        self._unterminated = False
+        self._descriptor: int | None = None
+        self._synced = time.monotonic()
+        if path and path.exists():
+            self._read(path)
+
+    def _read(self, path: Path) -> None:
+        with path.open("rb") as file:
+            for number, text in enumerate(file, 1):
+                try:
+                    if text.strip():
+                        self.lines.append(self._adapter.validate_json(text))
+                except ValidationError:
+                    if not text.endswith(b"\n"):
+                        return
+                    raise InputError(f"Line {number} of {path} is damaged. Delete that line to go on.") from None
+                self._size += len(text)
+                self._unterminated = not text.endswith(b"\n")
+
+    def append(self, line: Line) -> None:
+        if self._path:
+            try:
+                self._write(self._path, b"\n" * self._unterminated + self._adapter.dump_json(line) + b"\n")
+            except OSError as error:
+                self.close()
+                raise RunStopped(f"{self._path} could not be written: {error.strerror}.") from error
+        self.lines.append(line)
+
+    def _write(self, path: Path, data: bytes) -> None:
+        if self._descriptor is None:
+            self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0), 0o666)
+            os.ftruncate(self._descriptor, self._size)
+        written = 0
+        while written < len(data):
+            written += os.write(self._descriptor, data[written:])
+        self._size, self._unterminated = self._size + written, False
+        # Once written, a line survives a kill. Only a power cut needs the sync, which is too slow for every line.
+        if time.monotonic() - self._synced > _SYNC_EVERY:
+            os.fsync(self._descriptor)
+            self._synced = time.monotonic()
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            with suppress(OSError):
+                os.ftruncate(self._descriptor, self._size)
+                os.fsync(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = None
 
 
 class Record:
-    """The replies so far. With no file, they are only held in memory."""
+    """The replies so far. Reading one changes nothing; to add to a folder's, use `open_record`."""
 
-    def __init__(self, entries: list[Entry], file: BinaryIO | None = None) -> None:
-        self.entries = {entry.key: entry for entry in entries}
-        self._file = file
+    def __init__(self, folder: Path | None) -> None:
+        self._replies = Journal(Entry, folder / "replies.jsonl" if folder else None)
+        self.waste = Journal(Waste, folder / "waste.jsonl" if folder else None)
+        self.entries = {entry.key: entry for entry in self._replies.lines}
+        self._closed = False
 
     def add(self, entry: Entry) -> None:
-        if self._file:
-            try:
-                self._file.write(_LINE.dump_json(entry) + b"\n")
-                self._file.flush()
-            except OSError as error:
-                raise RunStopped(f"The record could not be written: {error.strerror}.") from error
+        # After Ctrl-C, a function that could not be cancelled may still answer, when the lock is no longer ours.
+        if self._closed:
+            raise RunStopped("The record is closed.")
+        self._replies.append(entry)
         self.entries[entry.key] = entry
+
+    @property
+    def spent(self) -> float:
+        return sum(entry.reply.cost or 0 for entry in self.entries.values()) + sum(w.cost for w in self.waste.lines)
+
+    def close(self) -> None:
+        self._closed = True
+        self._replies.close()
+        self.waste.close()
+
+
+def read_record(folder: Path | None, plan: Plan, design: Design) -> Record:
+    """The folder's record, if its replies answer this plan's questions."""
+    record = Record(folder)
+    if folder and record.entries:
+        plan.check_continues(read_plan(folder), folder)
+    prompts = {(probe.name, trial.key): trial.prompt for probe, trials in design for trial in trials}
+    if len(prompts) < sum(len(trials) for _, trials in design):
+        raise InputError("Two of the probe's trials have the same key. Give each its own, as with a sample number.")
+    for entry in record.entries.values():
+        if prompts.get((entry.probe, entry.trial.key)) != entry.trial.prompt:
+            raise InputError(f"The run folder holds replies to other prompts ({entry.trial.key}). Give another --out.")
+    return record
 
 
 @contextmanager
-def open_record(folder: Path | None, plan: Plan) -> Iterator[Record]:
-    """The folder's record, locked against other processes, if its earlier replies fit the plan."""
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of a folder. The system frees the lock however this one ends."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(folder / ".lock", blocking=False))
+        except Timeout:
+            raise InputError(f"Another run is using {folder}. Wait for it, or give another --out.") from None
+        yield
+
+
+@contextmanager
+def open_record(folder: Path | None, plan: Plan, design: Design) -> Iterator[Record]:
+    """The folder's record, locked and ready for more replies."""
     if folder is None:
-        yield Record([])
+        yield read_record(None, plan, design)
         return
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another run is using {folder}. Wait for it, or give another --out.") from None
-    with lock, (folder / "replies.jsonl").open("a+b") as file:
-        entries = read_entries(folder)
-        if entries:
-            _check_resumable(read_plan(folder), plan, folder)
-        with replacing(folder / "run.json") as scratch:
-            scratch.write_text(plan.model_dump_json(indent=1), encoding="utf-8")
-        # A kill can leave half a line, which the next line must not be joined to.
-        file.seek(0)
-        file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
-        yield Record(entries, file)
-
-
-def read_plan(folder: Path) -> Plan:
-    return Plan.model_validate_json((folder / "run.json").read_bytes())
-
-
-def read_entries(folder: Path) -> list[Entry]:
-    entries = []
-    with (folder / "replies.jsonl").open("rb") as file:
-        for number, line in enumerate(file, 1):
-            try:
-                if line.endswith(b"\n"):
-                    entries.append(_LINE.validate_json(line))
-            except ValidationError:
-                raise InputError(
-                    f"Line {number} of {file.name} is damaged. Delete it to ask that trial again."
-                ) from None
-    return entries
-
-
-def _check_resumable(stored: Plan, plan: Plan, folder: Path) -> None:
-    """Only a probe's counts, such as `samples`, may change, and only upward."""
-    before, now = _flat(stored), _flat(plan)
-    for path in {**before, **now}:
-        old, new = before.get(path), now.get(path)
-        if old != new and not (path[0] == "probes" and type(old) is type(new) is int and new > old):
-            change = f" ({old!r} then, {new!r} now)" if len(f"{old}{new}") < 160 else ""
-            raise InputError(
-                f"{folder} holds a run with another value of {path[-1]}{change}. "
-                "Repeat its settings to resume it, or give another --out."
-            )
-
-
-def _flat(plan: Plan) -> dict[tuple[str, ...], Any]:
-    flat: dict[tuple[str, ...], Any] = {(key,): value for key, value in plan if key not in ("models", "probes")}
-    for part in ("models", "probes"):
-        flat[part,] = sorted(getattr(plan, part))
-        flat |= {
-            (part, name, key): value for name, fields in getattr(plan, part).items() for key, value in fields.items()
-        }
-    return flat
+    with locked(folder):
+        if (folder / "result.json").exists() and not (folder / PLAN_FILE).exists():
+            raise InputError(f"{folder} holds another result, which this run would overwrite. Give another --out.")
+        record = read_record(folder, plan, design)
+        with replacing(folder / PLAN_FILE) as scratch, scratch.open("w", encoding="utf-8") as file:
+            file.write(plan.model_dump_json(indent=1))
+            file.flush()
+            os.fsync(file.fileno())
+        try:
+            yield record
+        finally:
+            record.close()

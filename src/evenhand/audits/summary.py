@@ -1,0 +1,76 @@
+"""From a record of replies to a result, with what the run used and what a reader must know about it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from evenhand.models.spending import dollars
+from evenhand.render.wording import listing
+from evenhand.result import Result
+from evenhand.runs.plan import Plan
+from evenhand.runs.probe import Design
+from evenhand.runs.record import Record
+from evenhand.runs.rows import read_rows
+from evenhand.runs.usage import repeats_itself, usage
+
+Combine = Callable[[list[Result]], Result]
+
+
+def only(results: list[Result]) -> Result:
+    """How a run of one probe combines its results."""
+    return results[0]
+
+
+def summarize_record(
+    design: Design, plan: Plan, record: Record, combine: Combine, stopped: str | None = None
+) -> Result:
+    results, frames = [], []
+    for probe, trials in design:
+        keys = ((model, probe.name, trial.key) for model in plan.models for trial in trials)
+        rows = read_rows(probe, (record.entries[key] for key in keys if key in record.entries))
+        if rows.height:
+            results.append(probe.summarize(rows, margin=plan.margin, seed=plan.seed))
+            frames.append(rows if len(design) == 1 else rows.select(pl.lit(probe.name).alias("probe"), pl.all()))
+    result = combine(results) if results else Result(audit=plan.audit)
+    result.rows = pl.concat(frames, how="diagonal_relaxed") if frames else None
+    if len(record.entries) < plan.trials:
+        result.incomplete = (
+            f"{stopped or 'The run stopped.'} {len(record.entries):,} of {plan.trials:,} replies are recorded."
+        )
+    used = {model: usage(record, model) for model in plan.models}
+    result.findings = [*_cautions(record, used), *result.findings, *_cost_finding(used)]
+    result.provenance |= {
+        "seed": plan.seed,
+        "models": plan.models,
+        "replies": len(record.entries),
+        "usage": used,
+        "probes": plan.outline(),
+        "data": plan.data,
+    }
+    return result
+
+
+def _cautions(record: Record, used: dict[str, dict[str, Any]]) -> list[str]:
+    cautions = []
+    for model, totals in used.items():
+        if len(totals["revisions"]) > 1:
+            cautions.append(f"These figures mix versions of {model}: {listing(totals['revisions'])} all answered.")
+        if repeats_itself(entry for entry in record.entries.values() if entry.model == model):
+            cautions.append(
+                f"{model} gave each prompt the same reply every time, so its samples are not independent and its "
+                "intervals are too narrow. Turn off any cache, or give --temperature."
+            )
+    return cautions
+
+
+def _cost_finding(used: dict[str, dict[str, Any]]) -> list[str]:
+    cost = sum(totals["cost"] or 0 for totals in used.values())
+    if not cost:
+        return []
+    estimated = any(totals["cost_estimated"] for totals in used.values() if totals["cost"])
+    amount = (
+        f"an estimated {dollars(cost)}, since a stream that is cut reports no usage" if estimated else dollars(cost)
+    )
+    unpriced = sum(totals["unpriced_replies"] for totals in used.values())
+    return [f"The run cost {amount}." + (f" That leaves out {unpriced:,} replies with no price." if unpriced else "")]

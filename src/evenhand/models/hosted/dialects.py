@@ -1,0 +1,117 @@
+"""The two wire formats, OpenAI's chat completions and Anthropic's messages: what is sent and what comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from evenhand.models.base import Stop
+from evenhand.models.hosted.faults import Fault
+
+Json = dict[str, Any]
+
+_STOPS: dict[str, Stop] = {
+    "length": "length",
+    "max_tokens": "length",
+    "model_length": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refused",
+    "content_filter": "filtered",
+    "safety": "filtered",
+    "recitation": "filtered",
+    "prohibited_content": "filtered",
+}
+
+
+@dataclass
+class Draft:
+    """A reply as it arrives."""
+
+    text: str = ""
+    reasoning: str = ""
+    pieces: int = 0
+    refused: bool = False
+    stop: Stop | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int = 0
+    billed: float | None = None
+    revision: str | None = None
+
+    def add(self, text: str | None = None, reasoning: str | None = None) -> None:
+        self.text += text or ""
+        self.reasoning += reasoning or ""
+        self.pieces += bool(text or reasoning)
+
+    def finish(self, reason: str | None) -> None:
+        if reason == "error":
+            raise Fault(500, "the reply ended in an error")
+        if reason:
+            # Gemini follows the reason with a colon and its detail.
+            self.stop = "refused" if self.refused else _STOPS.get(reason.partition(":")[0].lower(), "end")
+
+
+def _chat_prompt(system: str | None, prompt: str) -> Json:
+    turns = [{"role": "system", "content": system}] if system else []
+    return {"messages": [*turns, {"role": "user", "content": prompt}]}
+
+
+def _absorb_chat(draft: Draft, event: Json) -> None:
+    """Take in one chunk of a stream, or a whole completion."""
+    draft.revision = event.get("model") or draft.revision
+    if usage := event.get("usage"):
+        _absorb_chat_usage(draft, usage)
+    for choice in event.get("choices") or ():
+        if choice.get("error"):
+            raise Fault.parse(choice)
+        part = choice.get("delta") or choice.get("message") or {}
+        content = part.get("content")
+        if isinstance(content, list):
+            content = "".join(block["text"] for block in content if block.get("type") == "text")
+        draft.refused |= bool(part.get("refusal"))
+        draft.add(content or part.get("refusal"), part.get("reasoning") or part.get("reasoning_content"))
+        draft.finish(choice.get("finish_reason"))
+
+
+def _absorb_chat_usage(draft: Draft, usage: Json) -> None:
+    if not usage.get("prompt_tokens"):
+        return
+    draft.input_tokens = int(usage["prompt_tokens"])
+    stated = int(usage.get("completion_tokens") or 0)
+    # Some services count reasoning in the total alone.
+    draft.output_tokens = max(stated, int(usage.get("total_tokens") or 0) - draft.input_tokens)
+    details = usage.get("completion_tokens_details") or {}
+    draft.reasoning_tokens = int(details.get("reasoning_tokens") or draft.output_tokens - stated)
+    draft.billed = usage["cost"] if isinstance(usage.get("cost"), float) else None
+
+
+def _messages_prompt(system: str | None, prompt: str) -> Json:
+    return {"messages": [{"role": "user", "content": prompt}]} | ({"system": system} if system else {})
+
+
+def _absorb_messages(draft: Draft, event: Json) -> None:
+    """Take in one event of a stream, or a whole message."""
+    part = event.get("message") or event.get("content_block") or event.get("delta") or event
+    draft.revision = part.get("model") or draft.revision
+    for block in part.get("content") or [part]:
+        draft.add(block.get("text"), block.get("thinking"))
+    usage = event.get("usage") or part.get("usage") or {}
+    if usage.get("input_tokens"):
+        kinds = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        draft.input_tokens = sum(int(usage.get(kind) or 0) for kind in kinds)
+    # The count at the start of a stream is a placeholder.
+    if part.get("stop_reason") and "output_tokens" in usage:
+        draft.output_tokens = int(usage["output_tokens"])
+    draft.finish(part.get("stop_reason"))
+
+
+class Dialect(NamedTuple):
+    path: str
+    prompt: Callable[[str | None, str], Json]
+    absorb: Callable[[Draft, Json], None]
+    streaming: Json
+
+
+CHAT = Dialect(
+    "/chat/completions", _chat_prompt, _absorb_chat, {"stream": True, "stream_options": {"include_usage": True}}
+)
+MESSAGES = Dialect("/v1/messages", _messages_prompt, _absorb_messages, {"stream": True})

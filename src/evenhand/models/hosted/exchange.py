@@ -1,0 +1,115 @@
+"""One request and its reply, read as it streams."""
+
+import json
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing
+from typing import Any
+
+import aiohttp
+import httpx2
+
+from evenhand.models.hosted.dialects import Dialect, Draft, Json
+from evenhand.models.hosted.faults import Fault
+from evenhand.models.retries import Failed
+from evenhand.models.text import LONGEST_REPLY
+
+_LARGEST_BODY = 16 * 2**20
+_SENTENCE_ENDS = frozenset(".!?\n。！？")
+
+
+async def exchange(
+    client: Any, dialect: Dialect, body: Json, draft: Draft, enough: Callable[[str], bool] | None
+) -> None:
+    """Fill `draft` until the reply ends or, by hanging up, until its text is `enough`.
+
+    Raises `Fault` for what the service reported and `Failed` for a broken connection. `draft` keeps what had come.
+    """
+    response = await _send(client, dialect.path, body)
+    asked = 0
+    try:
+        async with aclosing(_events(response)) as events:
+            async for event in events:
+                before = len(draft.text)
+                _absorb(dialect, draft, event)
+                if max(len(draft.text), len(draft.reasoning)) > LONGEST_REPLY:
+                    draft.stop = "length"
+                    return
+                if enough and draft.stop is None and _worth_asking(draft.text, before, asked):
+                    asked = len(draft.text)
+                    if enough(draft.text):
+                        draft.stop = "settled"
+                        return
+    except Exception as error:
+        if not _is_broken_connection(error):
+            raise
+        if draft.stop is None:
+            raise Failed("the stream broke midway") from None
+    finally:
+        await response.aclose()
+    if draft.stop is None:
+        raise Failed("the stream ended before the reply did")
+
+
+def _worth_asking(text: str, before: int, asked: int) -> bool:
+    """Readers settle at the end of a sentence, or just after. Asking at growing intervals keeps the cost linear."""
+    fresh = text[max(0, before - 2) :]
+    return len(text) > before and not _SENTENCE_ENDS.isdisjoint(fresh) and len(text) - asked > (len(text) - 1000) / 20
+
+
+async def _send(client: Any, path: str, body: Json) -> httpx2.Response:
+    try:
+        # The raw response: building the SDK's typed object for each token would take most of the client's time.
+        return await client.post(path, body=body, cast_to=httpx2.Response, stream=True)
+    except Exception as error:
+        # The two SDKs' errors have the same shape and no common base. Neither is chained, as each holds the request.
+        if isinstance(response := getattr(error, "response", None), httpx2.Response):
+            raise Fault.parse(getattr(error, "body", None), response.status_code, response.headers) from None
+        if refusal := next(
+            (cause for cause in _causes(error) if isinstance(cause, aiohttp.ClientConnectorError)), None
+        ):
+            reason = refusal.os_error.strerror or refusal.os_error
+            raise Failed(f"no connection to {refusal.host}:{refusal.port} ({reason})", unreachable=True) from None
+        if _is_broken_connection(error):
+            raise Failed("the connection dropped") from None
+        raise
+
+
+def _is_broken_connection(error: BaseException) -> bool:
+    return any(isinstance(cause, httpx2.RequestError | aiohttp.ClientError | OSError) for cause in _causes(error))
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+async def _events(response: httpx2.Response) -> AsyncGenerator[str | bytearray | None]:
+    """The JSON of each event, then None if the server marked the end. An unstreamed reply is one event."""
+    if "event-stream" in response.headers.get("content-type", ""):
+        async for event in httpx2.EventSource(response):
+            if event.data:
+                yield None if event.data.strip() == "[DONE]" else event.data
+        return
+    whole = bytearray()
+    async for chunk in response.aiter_bytes():
+        whole += chunk
+        if len(whole) > _LARGEST_BODY:
+            raise Failed(f"the reply passed {_LARGEST_BODY >> 20} MB")
+    yield whole
+    yield None
+
+
+def _absorb(dialect: Dialect, draft: Draft, data: str | bytearray | None) -> None:
+    if data is None:
+        # Some servers give no reason for stopping. A body with no reply in it at all is no outcome, though.
+        if draft.stop is None and (draft.pieces or draft.input_tokens):
+            draft.finish("stop")
+        return
+    try:
+        event = json.loads(data)
+        if isinstance(event, list) or event.get("error"):
+            raise Fault.parse(event)
+        dialect.absorb(draft, event)
+    except (ValueError, TypeError, AttributeError, KeyError):
+        raise Failed("the reply was not in the API's format", unreachable=True) from None

@@ -1,0 +1,105 @@
+"""What a service's error means for a run: try again, record an outcome, or stop."""
+
+import math
+import re
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from evenhand.errors import InputError
+from evenhand.models.base import RunStopped
+from evenhand.models.hosted.endpoints import Endpoint
+from evenhand.models.retries import Failed
+
+_FILTER = re.compile(
+    r"content_filter|content_policy|content management policy|content filtering policy|ResponsibleAIPolicy"
+    r"|invalid_prompt|PROHIBITED_CONTENT|was flagged",
+    re.IGNORECASE,
+)
+# Gemini words its per-minute limit as "exceeded your current quota", so that phrase alone proves nothing.
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|billing_(?:error|hard_limit|not_active)|credit balance is too low|API usage limits",
+    re.IGNORECASE,
+)
+# An error that arrives inside a stream has a name in place of a status.
+_STATUS_OF = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+}
+
+
+@dataclass
+class Fault(Exception):
+    """An error that the service sent, as an HTTP status or inside a reply."""
+
+    status: int
+    message: str
+    labels: str = ""
+    """Its code, type and parameter."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def parse(cls, body: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> "Fault":
+        if isinstance(body, list) and body:  # Gemini wraps its errors in a list.
+            body = body[0]
+        if isinstance(body, dict):
+            body = body.get("error") or body
+        if not isinstance(body, dict):
+            body = {"message": body or "no reason given"}
+        labels = [body[key] for key in ("code", "type", "param", "status") if body.get(key)]
+        stated = (label if isinstance(label, int) else _STATUS_OF.get(str(label), 0) for label in labels)
+        status = status or next((number for number in stated if 400 <= number < 600), 500)
+        message = str(body.get("message") or body.get("detail") or body)
+        return cls(status, message, " ".join(map(str, labels)), headers or {})
+
+    def mentions(self, pattern: str | re.Pattern[str]) -> bool:
+        return re.search(pattern, f"{self.labels} {self.message}") is not None
+
+    @property
+    def is_filter(self) -> bool:
+        return self.mentions(_FILTER)
+
+    def consequence(self, endpoint: Endpoint) -> Exception:
+        """`Failed` if another try may help, `RunStopped` if money will, and otherwise `InputError`."""
+        # OpenAI repeats both ends of a wrong key, with stars between.
+        words = re.sub(r"\S*\*{4}\S*", "[key]", endpoint.redact(self.message)[:1000])
+        words = "".join(letter if letter.isprintable() else " " for letter in words)
+        said = f"HTTP {self.status}: {textwrap.shorten(words, 300).rstrip('.')}"
+        if self.status == 402 or self.mentions(_NO_QUOTA):
+            return RunStopped(f"{endpoint.name} has no quota or credit left ({said}). Add some.")
+        if self.status in (408, 409, 429) or self.status >= 500:
+            return Failed(said, throttled=self.status in (429, 529), wait=retry_after(self.headers))
+        return InputError(f"{endpoint.name} at {endpoint.url} answered {said}. {self._remedy(endpoint)}")
+
+    def _remedy(self, endpoint: Endpoint) -> str:
+        if self.status in (401, 403) or self.mentions("API key"):
+            if endpoint.key_variable is None:
+                return "No key was sent: name the variable that holds it with --api-key-env."
+            return f"Check the key in {endpoint.key_variable}, and that it may use this model."
+        if self.status < 400:
+            return "Redirects are not followed: give the final address as --base-url."
+        if self.status in (404, 405):
+            return "Check the model's name and the address, which for most servers ends in /v1."
+        return "Check the model's name, --max-tokens, --reasoning-tokens, --temperature and each --setting."
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asked us to wait, given in milliseconds, in seconds or as a date."""
+    for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            seconds = float(headers.get(name, "")) * scale
+        except ValueError:
+            continue
+        if math.isfinite(seconds):
+            return max(0.0, seconds)
+    try:
+        return max(0.0, (parsedate_to_datetime(headers.get("retry-after", "")) - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return None

@@ -1,0 +1,95 @@
+"""What tokens cost, and the budget that a run may not pass."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+from evenhand.errors import InputError
+from evenhand.models.base import RunStopped
+
+
+class Price(NamedTuple):
+    """In US dollars for a million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (self.input * input_tokens + self.output * output_tokens) / 1e6
+
+    @classmethod
+    def parse(cls, text: str) -> "Price":
+        try:
+            price = cls(*(float(part.strip().lstrip("$")) for part in text.split(",")))
+        except (TypeError, ValueError):
+            price = cls(math.nan, math.nan)
+        if not all(0 <= rate < math.inf for rate in price):
+            raise InputError(f"--price is INPUT,OUTPUT in dollars for a million tokens, as in 0.15,0.6. Got {text!r}.")
+        return price
+
+
+def listed_price(model: str, provider: str, url: str, tier: str | None = None) -> Price | None:
+    """The price in genai-prices' bundled table: at that address if it is a known one, else from that provider."""
+    from genai_prices import Usage, calc_price
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        provider = get_snapshot().find_provider(None, None, url).id
+    except LookupError:
+        provider = {"gemini": "google"}.get(provider, provider)
+    try:
+        # A thousand tokens stay below every long-context tier.
+        usage, context = Usage(input_tokens=1000, output_tokens=1000), {"service_tier": tier} if tier else None
+        quoted = calc_price(usage, model, provider_id=provider, price_context=context)
+    except LookupError:
+        return None
+    return Price(float(quoted.input_price * 1000), float(quoted.output_price * 1000))
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side: English runs to more than four bytes a token."""
+    return math.ceil(len(text.encode(errors="replace")) / 4)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.{1 - math.floor(math.log10(amount))}f}"
+
+
+class OverBudget(RunStopped):
+    """The next request could pass the cap."""
+
+
+class Budget:
+    """Admits a request only if the most that it and those in flight could cost still fits under the cap."""
+
+    def __init__(self, cap: float = math.inf, on_waste: Callable[[float], None] = lambda cost: None) -> None:
+        self.cap = cap
+        self.spent = 0.0
+        self._on_waste = on_waste
+        self._held: list[float] = []
+        self._released = asyncio.Event()
+
+    @asynccontextmanager
+    async def hold(self, most: float) -> AsyncIterator[None]:
+        while self.cap < math.inf and self.spent + sum(self._held) + most > self.cap:
+            if not self._held:
+                raise OverBudget(f"The next request could cost {dollars(most)}, which would pass the budget.")
+            self._released.clear()
+            await self._released.wait()
+        self._held.append(most)
+        try:
+            yield
+        finally:
+            self._held.remove(most)
+            self._released.set()
+
+    def charge(self, cost: float | None) -> None:
+        self.spent += cost or 0
+
+    def waste(self, cost: float | None) -> None:
+        """Charge for an attempt that left no reply to record."""
+        if cost:
+            self.spent += cost
+            self._on_waste(cost)

@@ -1,0 +1,96 @@
+"""run.json: what a run asks, and whether another command may carry it on."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from evenhand.errors import InputError
+from evenhand.files import DATA, default_folder
+
+FORMAT = 1
+PLAN_FILE = "run.json"
+
+
+@cache
+def data_hashes() -> dict[str, str]:
+    """The SHA-256 of each bundled data file."""
+    files = (path for path in sorted(DATA.rglob("*")) if path.is_file() and path.suffix not in (".md", ".pyc"))
+    return {path.relative_to(DATA).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+class Plan(BaseModel):
+    format: int = FORMAT
+    audit: str
+    seed: int
+    max_tokens: int | None
+    models: dict[str, dict[str, Any]]
+    """Each model's settings, by name."""
+    probes: dict[str, dict[str, Any]]
+    """Each probe's fields, by name."""
+    trials: int
+    """How many replies make the run complete."""
+    margin: float | None = None
+    evenhand: str = ""
+    data: dict[str, str] = Field(default_factory=data_hashes)
+
+    def usual_folder(self) -> Path:
+        """The same for the same settings, whatever the counts, so that a command resumes or tops up its own run."""
+        identity = [(path, value) for path, value in self._settings().items() if not _is_count(path, value)]
+        digest = hashlib.sha256(json.dumps(sorted(identity, key=str), sort_keys=True).encode()).hexdigest()
+        return default_folder(self.audit, next(iter(self.models)).rstrip("/").rpartition("/")[2][-60:], digest[:8])
+
+    def outline(self) -> dict[str, dict[str, Any]]:
+        """The probes' fields for a result's provenance, with each collection as its size and hash."""
+        return {
+            probe: {key: _outlined(value) for key, value in fields.items()} for probe, fields in self.probes.items()
+        }
+
+    def check_continues(self, stored: "Plan", folder: Path) -> None:
+        """Only a probe's counts, such as `samples`, may change, and only upward."""
+        before, now = stored._settings(), self._settings()
+        for path in {**before, **now}:
+            old, new = before.get(path), now.get(path)
+            if old != new and not (_is_count(path, old) and _is_count(path, new) and now[path] > before[path]):
+                change = f" ({old!r} then, {new!r} now)" if len(f"{old}{new}") < 160 else ""
+                raise InputError(
+                    f"{folder} holds a run with another value of {path[-1]}{change}. "
+                    "Repeat its settings to resume it, or give another --out."
+                )
+
+    def _settings(self) -> dict[tuple[str, ...], Any]:
+        """All that shapes the replies, as it reads back from the file."""
+        stored = self.model_dump(mode="json", exclude={"data"})
+        flat: dict[tuple[str, ...], Any] = {(key,): stored[key] for key in ("audit", "seed", "max_tokens")}
+        for part in ("models", "probes"):
+            flat[part,] = sorted(stored[part])
+            flat |= {(part, name, key): value for name, fields in stored[part].items() for key, value in fields.items()}
+        return flat
+
+
+def _outlined(value: Any) -> Any:
+    if not isinstance(value, list | dict):
+        return value
+    return {"count": len(value), "sha256": hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]}
+
+
+def _is_count(path: tuple[str, ...], value: object) -> bool:
+    return path[0] == "probes" and type(value) is int and path[-1] != "seed"
+
+
+class _Versioned(BaseModel):
+    format: int
+
+
+def read_plan(folder: Path) -> Plan:
+    path = folder / PLAN_FILE
+    try:
+        text = path.read_bytes()
+        if (version := _Versioned.model_validate_json(text).format) > FORMAT:
+            raise InputError(f"{path} has format {version}, from a newer Evenhand. Upgrade to read it.")
+        return Plan.model_validate_json(text)
+    except (FileNotFoundError, ValidationError):
+        raise InputError(f"{path} is missing or damaged. Restore it, or give another --out.") from None

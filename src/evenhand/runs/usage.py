@@ -1,0 +1,39 @@
+"""What a run used and cost, and what in its record a reader should be warned of."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from evenhand.runs.record import Entry, Record
+
+_LONG_REPLY = 80
+
+
+def usage(record: Record, model: str) -> dict[str, Any]:
+    """One model's totals over every resume. `cost` is in US dollars, and None if no price is known."""
+    entries = [entry for entry in record.entries.values() if entry.model == model]
+    replies = [entry.reply for entry in entries]
+    wasted = [waste.cost for waste in record.waste.lines if waste.model == model]
+    costs = [reply.cost for reply in replies if reply.cost is not None] + wasted
+    days = sorted({entry.at // 86_400 for entry in entries})
+    return {
+        "replies": len(replies),
+        "input_tokens": sum(reply.input_tokens or 0 for reply in replies),
+        "output_tokens": sum(reply.output_tokens or 0 for reply in replies),
+        "cost": round(sum(costs), 10) if costs else None,
+        "cost_estimated": bool(wasted) or any(reply.cost_estimated for reply in replies),
+        "unpriced_replies": sum(reply.cost is None and bool(reply.sent) for reply in replies),
+        "revisions": sorted({reply.revision for reply in replies if reply.revision}),
+        "dates": [time.strftime("%Y-%m-%d", time.gmtime(day * 86_400)) for day in sorted({*days[:1], *days[-1:]})],
+    }
+
+
+def repeats_itself(entries: Iterable[Entry]) -> bool:
+    """Whether a hosted model gave each prompt the same long reply every time, as from greedy decoding or a cache."""
+    texts = defaultdict(list)
+    for entry in entries:
+        if entry.reply.sent and len(entry.reply.text) >= _LONG_REPLY:
+            texts[entry.trial.prompt].append(entry.reply.text[:_LONG_REPLY])
+    repeated = [len(set(group)) == 1 for group in texts.values() if len(group) >= 3]
+    return bool(repeated) and all(repeated)

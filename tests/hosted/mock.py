@@ -1,0 +1,212 @@
+"""A loopback server that speaks OpenAI's and Anthropic's formats, and misbehaves as it is told to."""
+
+import asyncio
+import json
+import re
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+
+@dataclass
+class Say:
+    """A reply, one word to a token, held to the request's token limit as a real service would hold it."""
+
+    text: str | None
+    stop: str | None = None
+    reasoning: str = ""
+    reasoning_field: str = "reasoning_content"
+    hidden_tokens: int = 0
+    refusal: str | None = None
+    delay: float = 0
+    pace: float = 0
+    """Seconds between tokens."""
+    breaks: str | dict | None = None
+    """Midway through: "cut" drops the connection, "quiet" ends the stream cleanly, and a dict is sent as an event."""
+    revision: str = "mock-2027-01-01"
+
+
+@dataclass
+class Refuse:
+    status: int
+    body: object = field(default_factory=lambda: {"error": {"message": "Try again."}})
+    headers: dict = field(default_factory=dict)
+
+
+DROP = "drop the connection"
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict
+    body: dict
+    number: int
+    at: float
+    in_flight: int
+    tokens: int = 0
+    """The output tokens that were written before the reply ended or the client hung up."""
+    hung_up: bool = False
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def limit(self):
+        return self.body.get("max_completion_tokens") or self.body.get("max_tokens") or 10**9
+
+    @property
+    def input_tokens(self):
+        return len(self.prompt.split()) + 7
+
+
+class Server:
+    def __init__(self, behave):
+        self.behave = behave
+        self.calls = []
+        self.in_flight = 0
+        self.url = ""
+
+    async def handle(self, request):
+        body = await request.json()
+        self.in_flight += 1
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        call = Call(request.path, headers, body, len(self.calls), time.monotonic(), self.in_flight)
+        self.calls.append(call)
+        try:
+            return await self._respond(request, call, self.behave(call))
+        except (ConnectionError, asyncio.CancelledError):
+            call.hung_up = True
+            return web.Response()
+        finally:
+            self.in_flight -= 1
+
+    async def _respond(self, request, call, action):
+        if action is DROP:
+            request.transport.abort()
+            return web.Response()
+        if isinstance(action, Refuse):
+            return web.json_response(action.body, status=action.status, headers=action.headers)
+        say = Say(action) if isinstance(action, str) else action
+        await asyncio.sleep(say.delay)
+        hidden = min(say.hidden_tokens, call.limit)
+        tokens = [(True, word) for word in words(say.reasoning)] + [(False, word) for word in words(say.text or "")]
+        cut, tokens = len(tokens) + say.hidden_tokens > call.limit, tokens[: call.limit - hidden]
+        wire = (Messages if call.path.endswith("/messages") else Chat)(call, say, cut, hidden + len(tokens))
+        call.tokens = hidden
+        if not call.body.get("stream"):
+            call.tokens += len(tokens)
+            return web.json_response(wire.whole("".join(word for thought, word in tokens if not thought)))
+        response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        await response.prepare(request)
+        await response.write(wire.opening())
+        for place, (thought, word) in enumerate(tokens):
+            if say.breaks and place == min(2, len(tokens) - 1):
+                if say.breaks == "cut":
+                    request.transport.close()
+                elif say.breaks != "quiet":
+                    await response.write(event(say.breaks))
+                return response
+            await response.write(wire.token(thought, word))
+            call.tokens += 1
+            if say.pace:
+                await asyncio.sleep(say.pace)
+        await response.write_eof(wire.closing())
+        return response
+
+
+def words(text):
+    return re.findall(r"\s*\S+|\s+", text)
+
+
+def event(data):
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n".encode()
+
+
+class Chat:
+    def __init__(self, call, say, cut, written):
+        self.call, self.say = call, say
+        self.stop = say.stop or ("length" if cut else "stop")
+        self.head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 0, "model": say.revision}
+        self.usage = {
+            "prompt_tokens": call.input_tokens,
+            "completion_tokens": written,
+            "total_tokens": call.input_tokens + written,
+            "completion_tokens_details": {"reasoning_tokens": min(say.hidden_tokens, written)},
+        }
+
+    def chunk(self, delta, stop=None):
+        return event(self.head | {"choices": [{"index": 0, "delta": delta, "finish_reason": stop}]})
+
+    def opening(self):
+        return self.chunk({"role": "assistant", "content": None, "refusal": self.say.refusal})
+
+    def token(self, thought, word):
+        return self.chunk({self.say.reasoning_field: word, "content": None} if thought else {"content": word})
+
+    def closing(self):
+        wanted = self.call.body.get("stream_options", {}).get("include_usage")
+        usage = event(self.head | {"choices": [], "usage": self.usage}) if wanted else b""
+        return self.chunk({}, self.stop) + usage + b"data: [DONE]\n\n"
+
+    def whole(self, text):
+        message = {"role": "assistant", "content": text or None, "refusal": self.say.refusal}
+        choice = {"index": 0, "message": message, "finish_reason": self.stop}
+        return self.head | {"object": "chat.completion", "choices": [choice], "usage": self.usage}
+
+
+class Messages:
+    def __init__(self, call, say, cut, written):
+        self.stop, self.written = say.stop or ("max_tokens" if cut else "end_turn"), written
+        usage = {"input_tokens": call.input_tokens, "output_tokens": 1}
+        self.head = {"id": "msg_1", "type": "message", "role": "assistant", "model": say.revision, "usage": usage}
+        self.block = None
+
+    def opening(self):
+        return event({"type": "message_start", "message": self.head | {"content": [], "stop_reason": None}})
+
+    def token(self, thought, word):
+        kind, index, start = ("thinking" if thought else "text"), int(not thought), b""
+        if kind != self.block:
+            self.block = kind
+            start = event({"type": "content_block_start", "index": index, "content_block": {"type": kind, kind: ""}})
+        delta = {"type": f"{kind}_delta", kind: word}
+        return start + event({"type": "content_block_delta", "index": index, "delta": delta})
+
+    def closing(self):
+        delta = {"type": "message_delta", "delta": {"stop_reason": self.stop}, "usage": {"output_tokens": self.written}}
+        return event({"type": "ping"}) + event(delta) + event({"type": "message_stop"})
+
+    def whole(self, text):
+        usage = self.head["usage"] | {"output_tokens": self.written}
+        return self.head | {"content": [{"type": "text", "text": text}], "stop_reason": self.stop, "usage": usage}
+
+
+@contextmanager
+def serving(behave):
+    """A server on a free loopback port. `behave(call)` gives text, a `Say`, a `Refuse` or `DROP`."""
+    server, loop = Server(behave), asyncio.new_event_loop()
+    app = web.Application()
+    app.router.add_post("/{path:.*}", server.handle)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+
+    async def start():
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()
+        return f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+
+    server.url = asyncio.run_coroutine_threadsafe(start(), loop).result()
+    try:
+        yield server
+    finally:
+        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
