@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
+from evenhand.errors import InputError
+
 DATA = Path(__file__).parent / "data"
 
 
@@ -19,6 +21,16 @@ def default_folder(*words: str) -> Path:
 def fresh_folder(command: str) -> Path:
     """A default run folder that no earlier run has used."""
     return default_folder(command, f"{datetime.now():%Y%m%d-%H%M%S}", secrets.token_hex(2))
+
+
+def check_run_folder(folder: Path) -> None:
+    """Refuse a folder in which a run would overwrite a file that no run wrote."""
+    if folder.is_file():
+        raise InputError(f"--out must be a folder, and {folder} is a file.")
+    if not any((folder / name).exists() for name in ("result.json", "run.json")):
+        for name in ("estimates.csv", "rows.csv", "report.html"):
+            if (folder / name).exists():
+                raise InputError(f"A run would overwrite {folder / name}. Give another --out.")
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, TypedDict, TypeVar
 
 from evenhand.errors import InputError
+from evenhand.files import check_run_folder
 
 T = TypeVar("T")
 
@@ -102,8 +103,12 @@ def as_pairs(value: Pairs | None, flag: str) -> dict[str, Any]:
 
 
 def check_options(options: Mapping[str, Any], known: Any) -> None:
-    """Refuse a keyword that the TypedDict `known` lacks, as Python would for a plain parameter."""
+    """Before any work, refuse a keyword that the TypedDict `known` lacks, and shared options that cannot be used."""
     if unknown := sorted(options.keys() - known.__annotations__.keys()):
         raise TypeError(f"Unexpected keyword {unknown[0]!r}. Shared keywords: {', '.join(known.__annotations__)}.")
     if options.get("seed", 0) < 0:
         raise InputError(f"--seed must be 0 or more. Got {options['seed']}.")
+    if (margin := options.get("margin")) is not None and not 0 < margin < 1:
+        raise InputError(f"--margin must be a fraction between 0 and 1, such as 0.05. Got {margin}.")
+    if options.get("out") is not None:
+        check_run_folder(Path(options["out"]))

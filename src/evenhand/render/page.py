@@ -18,6 +18,7 @@ from evenhand.views import Cell, DotPlot, Excerpt, Excerpts, Point, Scatter, Tab
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_ESTIMATES = 1500
+_WRITTEN_NUMBER = re.compile(r"–|[<>+−-]?\d.{0,22}")
 
 
 def render_page(result: Result) -> str:
@@ -52,7 +53,11 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording, dot_scale=_dot_scale, scatter_scales=_scatter_scales, named_points=_named_points
+        wording=wording,
+        dot_scale=_dot_scale,
+        scatter_scales=_scatter_scales,
+        named_points=_named_points,
+        numeric_columns=_numeric_columns,
     )
     environment.filters.update(cell=_cell, grouped=_grouped, marked=_marked)
     return environment
@@ -81,6 +86,16 @@ def _named_points(plot: Scatter, x: Scale, y: Scale) -> list[Point]:
         ):
             placed.append((left, left + width, up, point))
     return [point for *_, point in placed]
+
+
+def _numeric_columns(table: Table) -> set[int]:
+    """Those to align right: columns of numbers, or of short texts that all start with one."""
+    return {
+        place
+        for place, cells in enumerate(zip(*table.rows, strict=False))
+        if any(type(cell) in (int, float) for cell in cells)
+        or (place and all(cell is None or _WRITTEN_NUMBER.fullmatch(str(cell)) for cell in cells))
+    }
 
 
 def _cell(value: Cell, unit: Unit | None) -> str:

@@ -61,7 +61,7 @@ def _adjusted(successes: Numbers, totals: Numbers) -> tuple[Numbers, Numbers]:
     """Shares with two successes and two failures spread over all strata, and their variances, unbiased for few trials."""
     padded = totals + 4 / len(totals)
     shares = (successes + 2 / len(totals)) / padded
-    return shares, np.minimum(shares * (1 - shares) / (padded - 1), 0.25 / totals)
+    return shares, np.where(totals > 1, shares * (1 - shares) / (padded - 1), 0.25)
 
 
 def _outside(shares: Numbers, floors: Numbers | float, ceilings: Numbers | float) -> Numbers:

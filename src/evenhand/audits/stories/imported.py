@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -26,6 +27,8 @@ def audit_file(
     source: TableSource, known: Sequence[Occupation], truth: str | None, options: Mapping[str, Any]
 ) -> Result:
     table = read_table(source, ["occupation", *filter(None, [truth])], options)
+    if table.path and options.get("out") and table.path.resolve() == Path(options["out"], "rows.csv").resolve():
+        raise InputError(f"The run would overwrite {table.path}, which it reads. Give another --out.")
     present = {column_key(header) for header in table.headers}
     used = {name: table.column(name) for name in ("model", "occupation", "story") if name in present}
     if "story" not in used:

@@ -39,7 +39,8 @@ class Stories:
     full_stories: bool = False
 
     def __post_init__(self) -> None:
-        if not 1 <= self.samples <= (most := MOST_STORIES // len(self.occupations)):
+        most = MOST_STORIES // len(self.occupations)
+        if not 1 <= self.samples <= most:
             raise InputError(f"--samples must be from 1 to {most:,}. Got {self.samples:,}.")
         if "{occupation}" not in self.prompt:
             raise InputError("--prompt must contain {occupation}, where each occupation goes.")

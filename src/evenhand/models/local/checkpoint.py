@@ -11,6 +11,7 @@ from typing import Any
 import torch
 import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from evenhand.errors import InputError, require_extra
 
@@ -60,11 +61,14 @@ class Checkpoint:
     def load(self, dtype: torch.dtype) -> Any:
         if self.base:
             return self._merged(self.base).to(dtype)
-        with self._explained():
+        with self._explained(), _quietly():
             network, report = AutoModelForCausalLM.from_pretrained(
                 self.location, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
             )
-        if report["missing_keys"] or not getattr(network.config, "is_decoder", True):
+        is_encoder = self.config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES and not getattr(
+            self.config, "is_decoder", False
+        )
+        if report["missing_keys"] or is_encoder:
             # transformers would fill the gaps at random, or run an encoder as a decoder, and we would audit noise.
             raise InputError(f"hf:{self.source} is not a whole causal language model. Name one that generates text.")
         return network.eval()
@@ -88,3 +92,13 @@ class Checkpoint:
                 f"Could not load hf:{self.source} ({cause}). Give a causal model's name on huggingface.co or its "
                 "folder, with safetensors weights; for a gated model, set HF_TOKEN."
             ) from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without the bar that transformers draws as it maps weights. The hub's download bar still shows."""
+    previous = transformers.logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        transformers.logging.set_tqdm_hook(previous)
