@@ -53,3 +53,7 @@ def test_neutral_text_is_the_same_for_either_gender(female, male):
 )
 def test_neutral_pronouns_get_plural_verbs(text, neutral):
     assert neutralize(text) == neutral
+
+
+def test_nouns_can_be_left_alone():
+    assert swap_gender("Ms Lee ran her women's clinic.", "male", nouns=False) == "Mr Lee ran his women's clinic."

@@ -22,6 +22,7 @@ _OWNER = Forms("her", "his", "their")
 _OWNED = Forms("hers", "his", "theirs")
 _REFLEXIVE = Forms("herself", "himself", "themselves")
 _TITLE = Forms("ms", "mr", "mx")
+_PERSONAL = (_SUBJECT, _OBJECT, _OWNER, _OWNED, _REFLEXIVE, _TITLE)
 _TITLES: dict[str, Gender] = {"mr": "male", "mister": "male", "ms": "female", "mrs": "female", "miss": "female"}
 
 # Addresses are matched whole so that nothing inside them is rewritten.
@@ -49,11 +50,14 @@ def gender_words() -> frozenset[str]:
     return frozenset(_gendered().keys() - {"miss"} | contracted | {"hes", "shes", "hisself"})
 
 
-def swap_gender(text: str, to: Gender | None = None) -> str:
-    """The text with each gendered pronoun, title and noun exchanged, or with `to`, all given that gender."""
+def swap_gender(text: str, to: Gender | None = None, *, nouns: bool = True) -> str:
+    """The text with each gendered pronoun, title and noun exchanged, or with `to`, all given that gender.
+
+    Without `nouns`, "women's health clinic" stays as it is.
+    """
     parts, words = _split(text)
     for at, gender, forms, ending in _mentions(parts, words):
-        if gender != to:
+        if gender != to and (nouns or forms in _PERSONAL):
             _put(parts, at, (forms.male if gender == "female" else forms.female) + ending)
     return "".join(parts)
 
