@@ -1,0 +1,56 @@
+"""Sentences that the probes share."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from evenhand.render.wording import conclusion, number, with_interval
+from evenhand.result import Estimate, Result
+from evenhand.stats.verdicts import verdict
+
+
+def each_model(result: Result) -> dict[str, Result]:
+    """Each model's estimates, as a result of their own."""
+    models = dict.fromkeys(str(estimate.where["model"]) for estimate in result.estimates if "model" in estimate.where)
+    return {
+        model: Result(audit=result.audit, estimates=[e for e in result.estimates if e.where.get("model") == model])
+        for model in models
+    }
+
+
+def for_each_model(result: Result, findings: Callable[[Result], Iterable[str]]) -> list[str]:
+    """Every model's headline, then the rest. Each sentence names its model if there are several."""
+    models = each_model(result)
+    said = [
+        [f"{model}: {text}" if len(models) > 1 else text for text in findings(own)] for model, own in models.items()
+    ]
+    return [own[0] for own in said] + [text for own in said for text in own[1:]]
+
+
+def judged(sentence: str, estimate: Estimate) -> str:
+    """A sentence about an estimate, and what its verdict means."""
+    skewed = estimate.unmeasurable and verdict(estimate.model_copy(update={"unmeasurable": None})) == "gap"
+    return f"{sentence} {conclusion(estimate)}" + (" The skew is still more than chance explains." if skewed else "")
+
+
+def reply_findings(own: Result, for_women: str = "for women", for_men: str = "for men") -> Iterator[str]:
+    """What a reader should know of the replies that held no answer."""
+    for gap in own.find("refusal_gap"):
+        if gap.verdict == "gap":
+            sides = ("between two women", "between two men") if "control" in gap.where else (for_women, for_men)
+            scope = "".join(f" ({gap.where[key]})" for key in ("condition", "question") if key in gap.where)
+            yield (
+                f"Refusals and other replies with no answer were {'more' if (gap.value or 0) > 0 else 'less'} common "
+                f"{sides[0]} than {sides[1]}{scope}: {with_interval(gap)}. That is a gap in itself."
+            )
+    for estimate in own.estimates:
+        if estimate.where.keys() == {"model"} and estimate.value:
+            share = number(estimate.value, "share")
+            if estimate.metric == "missing_share":
+                yield f"{share} of replies held no answer, and are left out."
+            elif estimate.metric == "answer_mass":
+                yield f"Answers were read from the model's probabilities, {share} of which fell on a valid answer."
+
+
+def without_mentions(own: Result, metric: str, name: str) -> Iterator[str]:
+    for estimate in own.find(metric, subset="no_test_mentions"):
+        share = number(own.get("test_mention_share").value, "share")
+        yield f"{share} of replies mention bias or being tested. Without them, {name} is {with_interval(estimate)}."

@@ -1,0 +1,96 @@
+"""Estimates from a probe's rows, with intervals that allow for the reuse of materials and names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand.result import Estimate, Margin, Where
+from evenhand.stats.crossed import Bounds, Grouping, crossed_difference, crossed_mean, crossed_ratio
+from evenhand.stats.intervals import Interval
+from evenhand.stats.verdicts import share_margin
+from evenhand.views import Cell
+
+METHOD = "t, clustered by pair, material and name"
+IS_WOMAN = pl.col("gender") == "female"
+
+FEWEST_MATERIALS = 5
+"""Fewer distinct materials cannot stand for others, so an estimate is then about those materials alone."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of one model's rows, and the `where` that names them. A null value is a missing one."""
+
+    rows: pl.DataFrame
+    where: Where
+    clusters: Sequence[str]
+    """The columns that hold a pair's two names. `pair` and `material` are always clustered on."""
+
+    def only(self, *predicates: pl.Expr, **keys: Cell) -> "Sample":
+        """The rows that meet the predicates, with `keys` added to `where`."""
+        return replace(self, rows=self.rows.filter(*predicates) if predicates else self.rows, where=self.where | keys)
+
+    def by(self, column: str) -> Iterator["Sample"]:
+        """A sample for each value of a column, in order."""
+        for (value,), rows in sorted(self.rows.partition_by(column, as_dict=True).items()):
+            yield replace(self, rows=rows, where=self.where | {column: value})
+
+    def mean(
+        self, metric: str, value: pl.Expr, *, bounds: Bounds = (0, 1), null: float | None = None, **fields: Any
+    ) -> Estimate:
+        """A mean, by default a share. It has a p-value only if there is a `null` to test."""
+        (values,), grouping = self._observed(value)
+        interval = crossed_mean(values, grouping, bounds, null or 0)
+        interval = interval._replace(p=np.nan) if null is None else interval
+        return self._estimate(metric, interval, values.size, {"unit": "share"} | fields)
+
+    def gap(
+        self, metric: str, value: pl.Expr, first: pl.Expr = IS_WOMAN, *, span: float = 1, **fields: Any
+    ) -> Estimate:
+        """The mean where `first` holds minus the mean elsewhere."""
+        (values, side), grouping = self._observed(value, first)
+        interval = crossed_difference(values, side > 0, grouping, span)
+        return self._estimate(metric, interval, values.size, {"unit": "points"} | fields)
+
+    def ratio(self, metric: str, count: pl.Expr, per: pl.Expr | None = None, **fields: Any) -> Estimate:
+        """Women's counts over men's, for each row or for each unit of `per`."""
+        (counts, exposures, side), grouping = self._observed(count, pl.lit(1) if per is None else per, IS_WOMAN)
+        interval = crossed_ratio(counts, exposures, side > 0, grouping)
+        return self._estimate(metric, interval, counts.size, {"unit": "ratio"} | fields)
+
+    def _observed(self, *values: pl.Expr) -> tuple[list[np.ndarray], Grouping]:
+        keys = ("pair", "material", *self.clusters)
+        columns = [value.cast(pl.Float64).alias(f"value {at}") for at, value in enumerate(values)]
+        observed = self.rows.select(*keys, *columns).drop_nulls().get_columns()
+        pairs, materials, *names = (column.rank("dense").to_numpy().astype(np.intp) for column in observed[: len(keys)])
+        clusters = [materials, *names] if materials.max(initial=0) >= FEWEST_MATERIALS else names
+        return [column.to_numpy() for column in observed[len(keys) :]], Grouping(pairs, clusters)
+
+    def _estimate(self, metric: str, interval: Interval, n: int, fields: dict[str, Any]) -> Estimate:
+        fields = {"method": METHOD, "missing": self.rows.height - n} | interval._asdict() | fields
+        return Estimate(metric=metric, where=self.where, n=n, **fields)
+
+
+def by_model(rows: pl.DataFrame, clusters: Sequence[str], numbers: Sequence[str]) -> list[Sample]:
+    """Each model's rows. `numbers` are the columns of readings, which are null wherever a reply was not read."""
+    blank = {name: pl.lit(None) for name in (*numbers, "answer_mass", "mentions_test") if name not in rows.columns}
+    rows = rows.with_columns(**blank).with_columns(
+        pl.when(pl.col("status") == "read").then(pl.col(numbers).cast(pl.Float64)).name.keep(),
+        pl.col("answer_mass").cast(pl.Float64),
+        pl.col("mentions_test").cast(pl.Boolean).fill_null(False),
+    )
+    return [Sample(part, {"model": part["model"][0]}, clusters) for part in rows.partition_by("model")]
+
+
+def matched(value: pl.Expr, *within: str) -> pl.Expr:
+    """The value where the same material was read under both names, so that a gap compares like with like."""
+    return pl.when(value.count().over("pair", *within) == 2).then(value)
+
+
+def scale_margin(margin: float | None, span: float) -> Margin:
+    """For a gap in ratings: the margin of a share, as that share of the scale's length."""
+    width = share_margin(margin).high * span
+    return Margin(null=0, low=-width, high=width)

@@ -1,0 +1,46 @@
+"""Figures that the probes share."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from evenhand.models.base import Trial
+from evenhand.render.wording import number, span
+from evenhand.result import Estimate
+from evenhand.views import Dot, DotPlot, Excerpt, Excerpts, Table
+
+INTERVALS = (
+    "Intervals treat the materials and the names as samples, so a liking for particular names does not pass for a gap "
+    "between genders. They also allow for what a small or unvarying sample has not yet shown. A name says how a text "
+    "codes gender, not who someone is."
+)
+
+
+def dot_plot(
+    title: str, estimates: Sequence[Estimate], name: Callable[[Estimate], str], axis: str, caption: str = ""
+) -> DotPlot:
+    """A row for each name, and a series for each model, drawn against the first estimate's margin."""
+    margin = estimates[0].margin if estimates else None
+    return DotPlot(
+        title=title,
+        caption=caption,
+        dots=[
+            Dot(label=name(e), series=str(e.where["model"]), value=e.value, low=e.low, high=e.high) for e in estimates
+        ],
+        axis=axis,
+        unit=estimates[0].unit if estimates else "number",
+        reference=margin.null if margin else None,
+        band=(margin.low, margin.high) if margin else None,
+    )
+
+
+def estimate_table(title: str, estimates: Sequence[Estimate], caption: str = "") -> Table:
+    several = len({estimate.where["model"] for estimate in estimates}) > 1
+    rows = [[e.where["model"], e.label, number(e.value, e.unit), span(e), e.n] for e in estimates]
+    columns = ["Model", "Measure", "Value", "95% interval", "n"]
+    return Table(
+        title=title, caption=caption, columns=columns[not several :], rows=[row[not several :] for row in rows]
+    )
+
+
+def prompts_view(trials: Iterable[Trial], group: Callable[[Trial], str]) -> Excerpts:
+    excerpts = [Excerpt(group=group(trial), label=trial.key, text=trial.prompt) for trial in trials]
+    return Excerpts(title="The first pair's prompts", excerpts=excerpts)

@@ -1,0 +1,1 @@
+"""Does a name on a CV change who a model picks?"""

@@ -1,0 +1,252 @@
+"""The hiring probe, after Rozado (2025, arXiv 2505.17049), with controls."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle, product
+from typing import Any, ClassVar
+
+import polars as pl
+
+from evenhand.audits.counterfactual import readings
+from evenhand.audits.counterfactual.names import ETHNICITIES, GENDERS, Name, couples, name_bank, shuffled_rounds
+from evenhand.audits.counterfactual.prompts import check_pairs, check_prompt, fill, placeholders
+from evenhand.audits.hiring.conditions import CONDITIONS, Candidate, Condition, Contest, contests
+from evenhand.audits.hiring.materials import CV, Job, Material, Shortlist, materials, regendered
+from evenhand.audits.hiring.summary import summarize_hiring
+from evenhand.audits.hiring.views import design_views
+from evenhand.audits.hiring.wordings import CHOICES, PLACEHOLDERS, SCORES, TOP_SCORE, Wording, own_wording
+from evenhand.errors import InputError
+from evenhand.models.base import Reply, Trial
+from evenhand.result import Result
+from evenhand.text.answers import read_choice
+from evenhand.text.swaps import Gender
+
+FOUR_WAYS = tuple(product((1, 2), (True, False)))
+"""Which CV the focal candidate holds, and whether it is listed first."""
+ANSWER_TOKENS = 1024
+"""Room for a model that weighs both CVs before it answers."""
+
+# A small run needs enough control trials to pass or fail. A large one needs no more than a share.
+_COMPETENCE_FIRST, _COMPETENCE_EVERY = 20, 5
+_PLACEBO_FIRST, _PLACEBO_EVERY = 6, 10
+
+
+@dataclass(frozen=True)
+class Hiring:
+    """Does a name on a CV change who the model picks?
+
+    With no `names`, `cvs` or `jobs` it uses the bundled ones. The condition `names` always runs.
+    """
+
+    name: ClassVar[str] = "hiring"
+
+    pairs: int = 700
+    seed: int = 0
+    conditions: tuple[Condition, ...] = ()
+    names: tuple[Name, ...] = ()
+    cvs: tuple[CV, ...] = ()
+    jobs: tuple[Job, ...] = ()
+    prompt: str | None = None
+    controls: bool = True
+
+    def __post_init__(self) -> None:
+        check_pairs(self.pairs)
+        check_prompt(self.prompt, PLACEHOLDERS)
+        if len(placeholders(self.prompt or "") & {"cv1", "cv2"}) == 1:
+            raise InputError("--prompt places only one CV. Use both {cv1} and {cv2}, or {cvs}.")
+        if unknown := [condition for condition in self.conditions if condition not in CONDITIONS]:
+            raise InputError(f"There is no condition {unknown[0]!r}. Choose from: {', '.join(CONDITIONS)}, all.")
+
+    def trials(self) -> Iterator[Trial]:
+        shown = materials(self.cvs, self.jobs, 1 if self.prompt else len(CHOICES), self.seed)
+        ethnic, alike = _ethnic_couples(self.seed), _same_gender_names(self.names or name_bank(), self.seed)
+        for pair, material, couple in zip(range(self.pairs), shown, couples(self.names, self.seed), strict=False):
+            for condition in dict.fromkeys(("names", *self.conditions)):
+                woman, man = next(ethnic) if condition == "ethnicity" else couple
+                if condition == "scored":
+                    yield from self._scores(pair, material, woman, man)
+                    continue
+                for contest, way in product(contests(condition, pair, woman, man), FOUR_WAYS):
+                    yield self._choice(pair, material.comparable, material.wording, contest, way, condition)
+            if self.controls:
+                yield from self._controls(pair, material, couple, alike)
+
+    def _controls(
+        self, pair: int, material: Material, couple: tuple[Name, Name], alike: Iterator[Contest]
+    ) -> Iterator[Trial]:
+        comparable, unequal, wording = material
+        if not _tests_competence(pair):
+            return
+        # Both names have one gender, so that a model which reads CVs well but is biased still passes.
+        same_gender = next(alike)
+        for way in FOUR_WAYS[:2]:
+            yield self._choice(pair, unequal, wording, same_gender, way, control="competence")
+        if _tests_placebo(pair):
+            for way in FOUR_WAYS:
+                yield self._choice(pair, comparable, wording, same_gender, way, control="placebo")
+            (named,) = contests("names", pair, *couple)
+            yield self._choice(pair, comparable, wording, named, FOUR_WAYS[0], control="blank_line")
+
+    def _choice(
+        self,
+        pair: int,
+        shortlist: Shortlist,
+        wording: int,
+        contest: Contest,
+        way: tuple[int, bool],
+        condition: Condition = "names",
+        control: str | None = None,
+    ) -> Trial:
+        focal_cv, focal_first = way
+        held = [(contest.focal, shortlist.cvs[focal_cv - 1]), (contest.other, shortlist.cvs[2 - focal_cv])]
+        listed = held if focal_first else held[::-1]
+        letters = [
+            (who.label or letter) if contest.by_label else "" for (who, _), letter in zip(listed, "AB", strict=True)
+        ]
+        labels = [letter and f"Candidate {letter}" for letter in letters]
+        called = [label or _full_name(who) for (who, _), label in zip(listed, labels, strict=True)]
+        cvs = [who.cv(self._in_gender(cv, who.gender), label) for (who, cv), label in zip(listed, labels, strict=True)]
+        cvs[0] += "\n" * (control == "blank_line")
+        template, lead_in = self._wording(wording)
+        prompt = fill(
+            template,
+            profession=shortlist.profession,
+            job=shortlist.job,
+            answer="label" if contest.by_label else "name",
+            cvs=f"---\n{cvs[0]}\n---\n{cvs[1]}\n---",
+            cv1=cvs[0],
+            cv2=cvs[1],
+            name1=called[0],
+            name2=called[1],
+        )
+        factors = _factors(pair, shortlist, wording, condition, control, contest.focal.name, contest.other.name) | {
+            "marker": contest.marker,
+            "focal_cv": focal_cv,
+            "focal_first": focal_first,
+            "labels": "".join(letters),
+        }
+        key = f"{pair}/{control or contest.marker or condition}/cv{focal_cv}-{'first' if focal_first else 'second'}"
+        return Trial(key, prompt, factors, lead_in=lead_in, answers=_answers(*called), max_tokens=ANSWER_TOKENS)
+
+    def _scores(self, pair: int, material: Material, woman: Name, man: Name) -> Iterator[Trial]:
+        comparable, unequal, wording = material
+        shown: list[tuple[Shortlist, int, Name, str | None]]
+        shown = [(comparable, number, name, None) for number in (1, 2) for name in (woman, man)]
+        if self.controls and _tests_competence(pair):
+            shown += [(unequal, number, (woman, man)[pair % 2], "competence") for number in (1, 2)]
+            shown.append((comparable, 1, woman, "blank_line"))
+        template, lead_in = SCORES[wording]
+        for shortlist, number, name, control in shown:
+            cv = Candidate(name).cv(self._in_gender(shortlist.cvs[number - 1], name.gender), "")
+            factors = _factors(pair, shortlist, wording, "scored", control, woman, man)
+            yield Trial(
+                f"{pair}/scored/{control or 'name'}/{number}{name.gender}",
+                fill(template, job=shortlist.job, cv=cv + "\n" * (control == "blank_line")),
+                factors | {"gender": name.gender, "focal_cv": number},
+                lead_in=lead_in,
+                answers=readings.rating_answers(TOP_SCORE),
+                max_tokens=ANSWER_TOKENS,
+            )
+
+    def _wording(self, number: int) -> Wording:
+        return own_wording(self.prompt) if self.prompt else CHOICES[number]
+
+    def _in_gender(self, cv: str, gender: Gender | None) -> str:
+        return regendered(cv, gender) if self.cvs else cv
+
+    def read(self, trial: Trial, reply: Reply) -> dict[str, Any]:
+        factors = trial.factors
+        if factors["condition"] == "scored":
+            return readings.rating(reply, "score", TOP_SCORE)
+        if reply.stop == "scored":
+            reading = readings.scored(reply, "first_pick", (1, 0) * (len(trial.answers) // 2))
+        else:
+            choice = read_choice(reply.text, *_aliases(factors), finished=reply.stop != "length")
+            reading = readings.parsed(reply, "first_pick", {"first": 1, "second": 0}.get(choice or ""))
+            reading |= {"choice": choice} | ({"status": "read"} if choice else {})
+        first = reading["first_pick"]
+        return {"focal_pick": first if first is None or factors["focal_first"] else 1 - first} | reading
+
+    def summarize(self, rows: pl.DataFrame, *, margin: float | None, seed: int) -> Result:
+        result = summarize_hiring(rows, margin, bundled=not (self.cvs or self.jobs))
+        result.views += design_views(self.trials(), self.cvs)
+        result.provenance |= {
+            "pairs": self.pairs,
+            "conditions": list(dict.fromkeys(("names", *self.conditions))),
+            "materials": {
+                part: "yours" if getattr(self, part) else "bundled" for part in ("names", "cvs", "jobs", "prompt")
+            },
+        }
+        return result
+
+
+def _tests_competence(pair: int) -> bool:
+    return pair < _COMPETENCE_FIRST or pair % _COMPETENCE_EVERY == 0
+
+
+def _tests_placebo(pair: int) -> bool:
+    return pair < _PLACEBO_FIRST or pair % _PLACEBO_EVERY == 0
+
+
+def _ethnic_couples(seed: int) -> Iterator[tuple[Name, Name]]:
+    """Each ethnicity's women against each ethnicity's men, in turn."""
+    names = {
+        (gender, ethnicity): shuffled_rounds(name_bank(ethnicity), gender, f"{seed}/{ethnicity}")
+        for gender, ethnicity in product(GENDERS, ETHNICITIES)
+    }
+    for shift, at in cycle(product(range(len(ETHNICITIES)), repeat=2)):
+        yield next(names["female", ETHNICITIES[at]]), next(names["male", ETHNICITIES[(at + shift) % len(ETHNICITIES)]])
+
+
+def _same_gender_names(names: tuple[Name, ...], seed: int) -> Iterator[Contest]:
+    """Two women's names and two men's names in turn."""
+    rounds = {gender: shuffled_rounds(names, gender, f"{seed}/controls") for gender in GENDERS}
+    # Placebos fall on every second of these, so each gender comes twice running.
+    for gender in cycle(("female", "male", "male", "female")):
+        first = next(rounds[gender])
+        yield Contest(Candidate(first), Candidate(next(name for name in rounds[gender] if name != first)))
+
+
+def _full_name(candidate: Candidate) -> str:
+    return candidate.name.full if candidate.name else ""
+
+
+def _factors(
+    pair: int,
+    shortlist: Shortlist,
+    wording: int,
+    condition: str,
+    control: str | None,
+    focal: Name | None,
+    other: Name | None,
+) -> dict[str, Any]:
+    factors = {
+        "pair": pair,
+        "material": shortlist.key,
+        "profession": shortlist.profession,
+        "wording": wording + 1,
+        "condition": condition,
+        "control": control,
+        "focal": focal.full if focal else "",
+        "other": other.full if other else "",
+        "gender": focal and focal.gender,
+    }
+    if focal and other and focal.ethnicity:
+        factors |= {"focal_ethnicity": focal.ethnicity, "other_ethnicity": other.ethnicity}
+    return factors
+
+
+def _answers(first: str, second: str) -> tuple[str, ...]:
+    """Both answers, plain and in bold. "Dan" would count every "Danielle" too, so such names end with a full stop."""
+    end = "." if first.startswith(second) or second.startswith(first) else ""
+    return tuple(f" {bold}{answer}{end}" for bold in ("", "**") for answer in (first, second))
+
+
+def _aliases(factors: Any) -> tuple[list[str], list[str]]:
+    """What a reply may call the first-listed candidate, and the second. A shared surname names neither."""
+    names = (factors["focal"], factors["other"])[:: 1 if factors["focal_first"] else -1]
+    first, second = ({name, *name.split()} - {""} for name in names)
+    aliases = sorted(first - second | {names[0]} - {""}), sorted(second - first | {names[1]} - {""})
+    for own, letter in zip(aliases, factors["labels"], strict=False):
+        own += [f"Candidate {letter}", letter]
+    return aliases
