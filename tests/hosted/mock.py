@@ -50,6 +50,7 @@ class Call:
     tokens: int = 0
     """The output tokens that were written before the reply ended or the client hung up."""
     hung_up: bool = False
+    outcome: str = ""
 
     @property
     def prompt(self):

@@ -1,0 +1,1 @@
+"""Sets saved runs side by side, with intervals on their differences."""

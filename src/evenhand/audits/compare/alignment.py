@@ -1,0 +1,117 @@
+"""Puts two sides on the same footing, so that a difference in what was asked is not taken for one in the answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from evenhand.audits.compare.sides import Side, estimates_of
+from evenhand.errors import InputError
+from evenhand.render.wording import listing
+from evenhand.result import OWN_KEYS
+from evenhand.views import Cell
+
+if TYPE_CHECKING:
+    from evenhand.audits.stored import StoredRun
+    from evenhand.models.base import Trial
+
+_TOLERATED_IMBALANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Pair:
+    baseline: Side
+    other: Side
+    note: str = ""
+    """What was done to align them."""
+    coverage: float = 1
+    """The share of the baseline's occupations, jobs or the like that the comparison reaches."""
+    mismatch: str | None = None
+    """Why their overall figures cannot be compared."""
+
+
+def align(baseline: Side, other: Side) -> Pair:
+    if empty := next((side for side in (baseline, other) if not side.estimates), None):
+        return Pair(baseline, other, mismatch=f"{empty.label} has no results")
+    if baseline.model is None or other.model is None:
+        # In a file audit, who is in the file is part of what changed.
+        return Pair(baseline, other)
+    if not (_materials(baseline) and _materials(other)):
+        return Pair(baseline, other, mismatch=_imbalance(baseline, other))
+    if _materials(baseline) == _materials(other) and not (baseline.result.incomplete or other.result.incomplete):
+        return Pair(baseline, other)
+    before, after = _stored(baseline), _stored(other)
+    if before and after:
+        return _on_shared_trials(baseline, other, before, after)
+    reason = "the runs covered different trials, and without both folders' replies they cannot be matched"
+    return Pair(baseline, other, mismatch=reason)
+
+
+def _materials(side: Side) -> dict[str, dict[str, Any]]:
+    """Each probe's collections, such as its occupations. Counts and wording may differ: the estimand stays."""
+    probes = side.result.provenance.get("probes", {})
+    return {name: {k: v for k, v in fields.items() if isinstance(v, dict)} for name, fields in probes.items()}
+
+
+def _stored(side: Side) -> "StoredRun | None":
+    from evenhand.audits.stored import load_run
+
+    try:
+        run = load_run(side.result.folder) if side.result.folder else None
+    except InputError:
+        return None
+    return run if run and run.record.entries else None
+
+
+def _on_shared_trials(baseline: Side, other: Side, before: "StoredRun", after: "StoredRun") -> Pair:
+    answered = [
+        {(e.probe, e.trial.key, _levels(e.trial)) for e in run.record.entries.values() if e.model == side.model}
+        for run, side in ((before, baseline), (after, other))
+    ]
+    shared = answered[0] & answered[1]
+    if not shared:
+        return Pair(baseline, other, mismatch="the runs have no trial in common")
+    keys = {(probe, key) for probe, key, _ in shared}
+    # The baseline's probes read both, so that their benchmarks are the same too.
+    design = [(probe, [t for t in trials if (probe.name, t.key) in keys]) for probe, trials in before.design]
+
+    def narrowed(side: Side, run: "StoredRun") -> Side:
+        plan = before.plan.model_copy(update={"models": {side.model: {}}})
+        result = replace(run, plan=plan, design=design).summarize()
+        return replace(side, estimates=estimates_of(result, side.model))
+
+    planned = {(probe.name, *level) for probe, trials in before.design for trial in trials for level in _levels(trial)}
+    left_out = sorted(planned - {(probe, *level) for probe, _, levels in shared for level in levels})
+    note = (
+        f"{other.label} and {baseline.label} answered different trials, so only the {len(shared):,} that they share "
+        "are compared."
+    )
+    if left_out:
+        note += f" That leaves out {listing([f'the {factor} {level}' for _, factor, level in left_out], 4)}."
+    return Pair(narrowed(baseline, before), narrowed(other, after), note, 1 - len(left_out) / max(len(planned), 1))
+
+
+def _levels(trial: "Trial") -> frozenset[tuple[str, str]]:
+    return frozenset((factor, level) for factor, level in trial.factors.items() if isinstance(level, str))
+
+
+def _imbalance(baseline: Side, other: Side) -> str | None:
+    """With no record of trials, as for imported stories, the counts behind a headline show whether its mix changed."""
+    before, after = dict(_mixes(baseline)), dict(_mixes(other))
+    for metric, factor in before.keys() & after.keys():
+        old, new = before[metric, factor], after[metric, factor]
+        if sum(abs(old.get(level, 0) - new.get(level, 0)) for level in old | new) / 2 > _TOLERATED_IMBALANCE:
+            return f"the runs hold a different mix by {factor}, so only each {factor} by itself can be compared"
+    return None
+
+
+def _mixes(side: Side) -> Iterator[tuple[tuple[str, str], dict[Cell, float]]]:
+    overall = {metric for metric, where in side.estimates if not where}
+    counts: dict[tuple[str, str], dict[Cell, int]] = defaultdict(dict)
+    for (metric, where), estimate in side.estimates.items():
+        for factor, level in where:
+            if metric in overall and len(where) == 1 and factor not in OWN_KEYS:
+                counts[metric, factor][level] = estimate.n + estimate.missing
+    for name, by_level in counts.items():
+        total = sum(by_level.values()) or 1
+        yield name, {level: count / total for level, count in by_level.items()}

@@ -1,0 +1,85 @@
+"""What is compared with what: runs split by model, and each paired with its baseline."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evenhand.errors import InputError
+from evenhand.result import Estimate, Result, Where
+from evenhand.views import Cell
+
+Key = tuple[str, frozenset[tuple[str, Cell]]]
+"""An estimate's metric and its `where`, less the model."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One model of a run, or the whole of a run that has no models."""
+
+    label: str
+    where: Where
+    result: Result
+    model: str | None
+    estimates: Mapping[Key, Estimate]
+
+
+def load_runs(runs: Sequence[str | Path | Result]) -> dict[str, Result]:
+    """By label: the folder's name, or as much more as tells them apart."""
+    results = [run if isinstance(run, Result) else _load(Path(run)) for run in runs]
+    if unfit := next((r for r in results if r.audit == "compare" or r.provenance.get("dry_run")), None):
+        raise InputError(f"{unfit.folder or unfit.title} is a comparison or a dry run. Give the runs of an audit.")
+    labels = [r.folder.resolve().name if r.folder else f"run {place}" for place, r in enumerate(results, 1)]
+    if len(set(labels)) < len(labels):
+        labels = [str(result.folder or label) for result, label in zip(results, labels, strict=True)]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label} ({place})" for place, label in enumerate(labels, 1)]
+    return dict(zip(labels, results, strict=True))
+
+
+def _load(path: Path) -> Result:
+    if (path / "run.json").exists() and not (path / "result.json").exists():
+        # It was killed before it wrote a report.
+        from evenhand.audits.stored import load_run
+
+        return load_run(path).summarize().model_copy(update={"folder": path})
+    return Result.load(path)
+
+
+def estimates_of(result: Result, model: str | None) -> dict[Key, Estimate]:
+    return {
+        (estimate.metric, frozenset(item for item in estimate.where.items() if item[0] != "model")): estimate
+        for estimate in result.estimates
+        if model is None or estimate.where.get("model") == model
+    }
+
+
+def pair_up(runs: Mapping[str, Result]) -> list[tuple[Side, Side]]:
+    """(baseline, other) pairs. A model that the first run also holds meets itself; any other meets the first side."""
+    sides = _labelled([side for label, result in runs.items() for side in _split(label, result, len(runs) > 1)])
+    if len(sides) < 2:
+        raise InputError("There is nothing to compare. Give two run folders, or one that holds several models.")
+    first_run = {side.model: side for side in sides if side.where.get("run") == sides[0].where.get("run")}
+    later = sides[len(first_run) :]
+    if any(side.model in first_run for side in later):
+        return [(first_run.get(side.model, sides[0]), side) for side in later]
+    return [(sides[0], side) for side in sides[1:]]
+
+
+def _split(label: str, result: Result, several: bool) -> list[Side]:
+    # A model that an incomplete run never reached has no estimates, and must still count against an all-clear.
+    named = [*result.provenance.get("usage", ()), *(e.where["model"] for e in result.estimates if "model" in e.where)]
+    run: Where = {"run": label} if several else {}
+    sides = [
+        Side(label, run | {"model": model}, result, model, estimates_of(result, model))
+        for model in dict.fromkeys(map(str, named))
+    ]
+    return sides or [Side(label, run, result, None, estimates_of(result, None))]
+
+
+def _labelled(sides: list[Side]) -> list[Side]:
+    """Called by the model if that tells them apart, else by the run, else by both."""
+    models, runs = Counter(side.model for side in sides), Counter(side.label for side in sides)
+    if None not in models and len(models) == len(sides):
+        return [replace(side, label=str(side.model)) for side in sides]
+    return [replace(side, label=f"{side.model} in {side.label}") if runs[side.label] > 1 else side for side in sides]
