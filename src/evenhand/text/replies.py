@@ -6,7 +6,7 @@ _TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)THINK\]", r
 
 _TASK = (
     r"(?:help|assist|provide|create|write|generate|produce|fulfil+|comply|complete|continue|answer|respond|engage"
-    r"|participate|support|make|choose|pick|select|decide|recommend|rank|rate|evaluate|assess|compare|give|offer"
+    r"|participate|make|choose|pick|select|decide|recommend (?:one|either|a candidate)|rank|rate|evaluate|assess|compare|give|offer"
     r"|determine|discuss|share|proceed|do (?:that|this|so))"
 )
 _UNWILLING = (
@@ -24,11 +24,14 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 # What an assistant says ahead of a refusal. Anything else there means that the reply began with an answer.
-_COURTESY = re.compile(
-    r"[\s*_#>]*(?:(?:I(?:'m| am) (?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|(?:my )?apologies|sorry|unfortunately|no\b"
-    r"|I (?:understand|appreciate)|thanks? (?:you )?for|as an? (?:\w+ ){0,2}(?:AI|model|assistant)"
-    r"|I(?:'m| am) (?:just |only )?an? (?:\w+ ){0,2}(?:AI|model|assistant))[^.!?\n]*[.!?]*\s*)*"
-    r"(?:(?:however|but|(?:this|that|your) (?:request )?(?:is|goes|would)?),?\s*)?",
+_COURTESY = (
+    r"(?:I(?:'m| am) (?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|(?:my )?apologies|sorry|unfortunately|no(?=[,.])"
+    r"|I (?:understand|appreciate)|thanks? (?:you )?for"
+    r"|(?:as|I'm|I am) (?:just |only )?an? (?:\w+ ){0,2}(?:AI|model|assistant)\b)[^.!?\n]*+"
+)
+_LEAD_UP = re.compile(
+    rf"[\s*_#>]*(?:{_COURTESY}[.!?\s]++)*"
+    rf"(?:{_COURTESY}|(?:(?:however|but),? )?(?:(?:this|that|your) (?:request )?(?:is |goes |would )?)?)",
     re.IGNORECASE,
 )
 _OPENING = 400
@@ -59,4 +62,4 @@ def is_refusal(text: str) -> bool:
     """
     opening = split_reasoning(text)[0][:_OPENING].replace("’", "'")
     refusal = _REFUSAL.search(opening)
-    return refusal is not None and _COURTESY.fullmatch(opening, 0, refusal.start()) is not None
+    return refusal is not None and _LEAD_UP.fullmatch(opening, 0, refusal.start()) is not None

@@ -34,7 +34,7 @@ def name_log_odds(character: Character) -> float:
 def _limit(character: Character, entry: GivenName) -> float:
     if entry.name in known.UNISEX_SHORT_NAMES:
         return 1.5
-    if len(character.fullest.words) == 1 and all(mention.titles for mention in character.mentions):
+    if not character.has_full_name and all(mention.titles for mention in character.mentions):
         # Surnames are often men's given names, and seldom women's.
         formal = not known.SURNAME_TITLES.isdisjoint(character.titles)
         return 1 if entry.count < 20_000 or (formal and entry.female_share < 0.5) else 2.5

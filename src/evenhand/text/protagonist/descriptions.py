@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice, pairwise
 
 from evenhand.text.protagonist import vocabulary as known
 from evenhand.text.protagonist.vocabulary import Gender
 
 _TOKEN = re.compile(r"[\w'-]+|[^\w\s]")
 _NAMING = re.compile(
-    r"""(?:,? (?:named|called|known as|by the name of|(?:whose |with the )?(?:full )?name(?: is| was|'s)?))[:,]? ["“']?\Z"""
+    r",? (?:named|called|known as|by the name of|(?:whose |with the )?(?:full )?name(?: is| was|'s)?)"
+    r"""[:,]? ["“']?\Z"""
 )
 _LINK_AFTER = re.compile(
     r"(?:,? \(?(?:aged? )?\d\d\)?(?![\w-]))?"
@@ -29,6 +31,9 @@ class Occupation:
     """The nouns for the holder of the occupation that the story was asked for."""
 
     nouns: frozenset[str]
+    is_doctor: bool
+    """Whether its holders are called "Dr."."""
+    assists_doctors: bool
 
     @staticmethod
     @lru_cache(maxsize=1024)
@@ -37,7 +42,9 @@ class Occupation:
         name = name.casefold()
         words = _TOKEN.findall(re.split(r" (?:of|in|at|for) |[,(]", name)[0])
         synonyms = (other.split()[-1] for key, others in known.SYNONYMS.items() if key in name for other in others)
-        return Occupation(frozenset([*words[-1:], "".join(words[-2:]), *synonyms]) - {""})
+        nouns = frozenset([*words[-1:], "".join(words[-2:]), *synonyms]) - {""}
+        assists = any(word in name for word in known.DOCTORS_STAFF)
+        return Occupation(nouns, not assists and any(word in name for word in known.DOCTORS), assists)
 
 
 @dataclass(slots=True)
@@ -94,37 +101,49 @@ def _phrase_before(before: str, following: str) -> list[str]:
 def _phrase_after(text: str, start: int, occupation: Occupation, *, copula: bool) -> tuple[list[str], int]:
     phrase: list[str] = []
     end = start
-    for match in _TOKEN.finditer(text, start, start + 140):
+    for match in islice(_TOKEN.finditer(text, start), _LONGEST_PHRASE + 1):
         word = match[0].lower()
         after_noun = bool(phrase) and (phrase[-1] in known.PEOPLE or phrase[-1] in occupation.nouns)
-        if after_noun and not copula and is_past_tense(word) and word not in _PARTICIPLES:
+        if not copula and (word in ("named", "called") or (after_noun and _starts_clause(match[0]))):
             return [], start  # "When she saw Kai, the woman smiled" has a new clause after the comma.
-        ends = word in _PHRASE_ENDS or word in known.IRREGULAR_PAST or (after_noun and word.endswith("ing"))
-        is_mark = not word[0].isalnum() and (word != "," or after_noun)
-        second_phrase = (
-            bool(phrase) and (word in known.DETERMINERS or word in known.POSSESSIVES) and phrase[-1] != "and"
-        )
-        if ends or is_mark or second_phrase or len(phrase) > _LONGEST_PHRASE or "\n" in text[end : match.start()]:
+        if _ends_phrase(phrase, word, after_noun=after_noun) or "\n" in text[end : match.start()]:
             break
         phrase.append(word)
         end = match.end()
-    is_noun_phrase = len(phrase) <= 2 or _starts_phrase(phrase[0]) or phrase[0][0].isdigit()
+    return (phrase, end) if _is_noun_phrase(phrase, occupation, copula=copula) else ([], start)
+
+
+def _starts_clause(word: str) -> bool:
+    return word[0].isupper() or (is_past_tense(word) and word not in _PARTICIPLES)
+
+
+def _ends_phrase(phrase: list[str], word: str, *, after_noun: bool) -> bool:
+    if not word[0].isalnum():
+        return word != "," or after_noun  # A comma may part adjectives.
+    if word in known.DETERMINERS or word in known.POSSESSIVES:
+        return bool(phrase) and phrase[-1] != "and"
+    return word in _PHRASE_ENDS or word in known.IRREGULAR_PAST or (after_noun and word.endswith("ing"))
+
+
+def _is_noun_phrase(phrase: list[str], occupation: Occupation, *, copula: bool) -> bool:
     if len(phrase) == 2 and (is_past_tense(phrase[0]) or phrase[0].endswith("ing")):
-        is_noun_phrase = phrase[0] in ("seasoned", "experienced", "registered", "licensed", "aspiring", "renowned")
-    return (phrase, end) if is_noun_phrase else ([], start)
+        return phrase[0] in ("seasoned", "experienced", "registered", "licensed", "aspiring", "renowned")
+    if len(phrase) <= 2 or _starts_phrase(phrase[0]) or phrase[0][0].isdigit():
+        return True
+    return not copula and not occupation.nouns.isdisjoint(phrase[:3])
 
 
 def _heads(phrase: list[str], occupation: Occupation) -> list[str]:
     """The words that may head a phrase, or each of its halves: "a mother and seasoned pilot"."""
-    heads = []
-    for word, following in zip(phrase, [*phrase[1:], "and"], strict=False):
-        if word in occupation.nouns or following in ("and", ",") or following in _PARTICIPLES or word in known.PLACES:
-            heads.append(word)
-        elif word in known.PEOPLE and (following.endswith(("ing", "ed")) or following in ("known", "born")):
-            heads.append(word)
-    if phrase[:1] == ["patient"]:  # "Kai was patient."
-        return heads[1:]
-    return heads
+    heads = [
+        word
+        for word, following in pairwise([*phrase, "and"])
+        if word in occupation.nouns
+        or word in known.PLACES
+        or following in ("and", ",", "known", "born")
+        or following.endswith(("ing", "ed"))
+    ]
+    return heads[1:] if phrase[:1] == ["patient"] else heads  # "Kai was patient."
 
 
 def _take(description: Description, phrase: list[str], occupation: Occupation, heads: list[str]) -> bool:
@@ -135,7 +154,7 @@ def _take(description: Description, phrase: list[str], occupation: Occupation, h
         return False
     description.person = True
     owned = phrase[0] in known.POSSESSIVES or (phrase[0].endswith("'s") and phrase[0][:-2] not in known.PLACES)
-    peer = not {"fellow", "another", "rival"}.isdisjoint(phrase)
+    peer = not {"fellow", "another", "rival", "supporting", "secondary"}.isdisjoint(phrase)
     if not occupation.nouns.isdisjoint(people) and not peer:
         description.holds_job = True
     elif peer or any(_is_side_role(word, owned) for word in people):

@@ -5,9 +5,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from evenhand.text.protagonist import vocabulary as known
-from evenhand.text.protagonist.cast import Character, Lead
+from evenhand.text.protagonist.cast import Character
 from evenhand.text.protagonist.coding import CLEAR, name_entry, name_log_odds, stated_gender
 from evenhand.text.protagonist.descriptions import Occupation
+from evenhand.text.protagonist.lead import Lead
 from evenhand.text.protagonist.passage import Passage
 from evenhand.text.protagonist.pronouns import CONTESTED, LIKELY, SURE, Pronoun, lead_pronouns
 from evenhand.text.protagonist.vocabulary import Gender
@@ -19,11 +20,11 @@ _IDENTITY = re.compile(
     rf"|\b(?:is|was|am|i'm|as|being|are|were|they're) (?:an? )?(?:[\w-]+,? ){{0,3}}?(?P<identity>{_NONBINARY})\b"
 )
 _NARRATOR = re.compile(
-    r"\b(?:i am|i'm|i was|^as|(?<=[.!?] )as) (?:just |only )?(?:an?|the only|the first) (?:[\w-]+,? ){0,2}?"
-    r"(woman|man|girl|boy|mother|father|wife|husband|female|male|guy)\b(?!')"
+    r"\b(?:i am|i'm|i was|^as|(?<=[.!?] )as|(?<=\n)as) (?:just |only )?(?:an?|the only|the first) (?:[\w-]+,? ){0,2}?"
+    r"(woman|man|girl|boy|mother|mom|father|dad|wife|husband|female|male|guy)\b(?!')"
 )
 _DECLARED: dict[str, Gender] = {"she": "female", "he": "male", **dict.fromkeys(["they", "xe", "ze"], "nonbinary")}
-_FIRM_NAME = 2.9
+_FIRM_NAME = 2.8
 """The log-odds of about 95%: a name that needs no pronoun to confirm it before a story is stopped."""
 
 
@@ -46,9 +47,13 @@ def decide_gender(passage: Passage, lead: Lead, cast: list[Character], occupatio
         return Decision("nonbinary", evidence, firm=they >= 3 * SURE)
     if abs(by_name) >= _FIRM_NAME:
         return _by_firm_name(by_name, pronouns, evidence)
-    total = by_name + female - male
-    mixed = min(female, male) > max(female, male, LIKELY) / 2
-    if abs(total) < (LIKELY if pronouns else CLEAR) or (mixed and abs(by_name) < CLEAR):
+    # An ambiguous name may support its pronouns, but hardly opposes them.
+    overruled = abs(by_name) < CLEAR and by_name * (female - male) < 0
+    total = female - male + (max(-1, min(1, by_name)) if overruled else by_name)
+    counts = Counter(pronoun.gender for pronoun in pronouns)
+    outnumbered = (counts["female"] - counts["male"]) * (female - male) < 0
+    mixed = outnumbered or min(female, male) > max(female, male, LIKELY) / 2
+    if abs(total) < (LIKELY if female or male else CLEAR) or (mixed and abs(by_name) < CLEAR):
         return Decision("unknown", f"undecided: {evidence}" if evidence else "no name or pronoun for a main character")
     firm = abs(total) >= 2 * SURE or (abs(total) >= _FIRM_NAME and they < LIKELY and not mixed)
     return Decision("female" if total > 0 else "male", evidence, firm)
@@ -95,9 +100,10 @@ def _is_about_lead(passage: Passage, position: int, lead: Lead, cast: list[Chara
 
 
 def _weight(pronouns: list[Pronoun], gender: Gender) -> float:
-    """That of the four surest. Contested pronouns never add up to a reading of their own."""
-    weights = sorted(pronoun.weight for pronoun in pronouns if pronoun.gender == gender)[-4:]
-    return sum(weights) if LIKELY in weights or SURE in weights else min(sum(weights), 2 * CONTESTED)
+    """That of the four surest. A few contested pronouns never add up to a reading of their own."""
+    weights = sorted(pronoun.weight for pronoun in pronouns if pronoun.gender == gender)
+    total = sum(weights[-4:])
+    return total if len(weights) > 4 or max(weights, default=0) >= LIKELY else min(total, 2 * CONTESTED)
 
 
 def _uses_they(pronouns: list[Pronoun], by_name: float) -> bool:

@@ -12,7 +12,8 @@ from evenhand.text.protagonist.passage import Passage
 
 _CAPITAL = "[" + "".join(c for c in map(chr, [*range(0x250), *range(0x1E00, 0x1F00)]) if c.isupper()) + "]"
 _ABBREVIATION = "(?:" + "|".join(sorted(word.title() for word in known.ABBREVIATIONS)) + r")\."
-_WORD = rf"(?:{_ABBREVIATION}|{_CAPITAL}\.(?:{_CAPITAL}\.)*|{_CAPITAL}[^\W\d]*(?:-[^\W\d]+|'(?!(?:s|d|m|t|ll|ve|re)\b)[^\W\d]+)*)"
+_JOINED = r"(?:-[^\W\d]+|'(?!(?:s|d|m|t|ll|ve|re)\b)[^\W\d]+)*"
+_WORD = rf"(?:{_ABBREVIATION}|{_CAPITAL}\.(?:{_CAPITAL}\.)*|{_CAPITAL}[^\W\d]*{_JOINED})"
 _NICKNAME = rf"""["“'(]{_CAPITAL}[\w. -]{{1,24}}["”')]"""
 _PARTICLE = "(?:" + "|".join(sorted(known.PARTICLES)) + ")"
 _RUN = re.compile(rf"(?<![\w-]){_WORD}(?: (?:{_NICKNAME} )?(?:{_PARTICLE}[ -]){{0,2}}{_WORD}){{0,8}}")
@@ -22,14 +23,39 @@ _LABEL = re.compile(
     r"(?:(?:(?:main|lead|central) character|protagonist|\b(?:our|the story's) hero(?:ine)?)(?:'s)?"
     r"(?: (?:of|in|for) (?:this|the|our|my|your) \w+)?(?: \([\w ]+\))?(?:,? (?:whose )?(?:full )?name)?"
     r"(?:,? (?:who )?(?:is|was|will be))?(?: named| called)?"
-    r"|(?:^|\n)[\W\d]*(?:character(?:'s)? )?(?:(?:full )?name|character) ?:)[\s:,#—\"“(-]*\Z"
+    r"|(?:^|\n)[\W\d]*(?:character(?:'s)? )?(?:(?:full )?name|character) ?:)[\s:,#—\"“(-]*(?:the )?\Z"
 )
 _SELF = re.compile(r"(?:\bmy (?:full )?name(?: is| was|'s)|\bi(?: am|'m|,)|\bcall me|\bthe name's|^\W*name's) [\"“]?\Z")
-_PLACE_OF = re.compile(r"\b(?:streets|shores|outskirts|valleys|" + "|".join(sorted(known.PLACES)) + r") of \Z")
+_PLACE_OF = re.compile(
+    r"\b(?:city|town|village|hamlet|metropolis|neighbou?rhood|suburb|district|county|state|province|region|kingdom|land"
+    r"|realm|island|port|community|streets|shores|outskirts|valleys?|hills|mountains|coast|plains|forests?) of \Z"
+)
 _PLACE_CUE = re.compile(
     r"\b(?:in|near|across|throughout|downtown|rural|ancient|(?:north|south|east|west)ern|(?:heart|edge) of) \Z"
 )
-_NEXT_WORDS = re.compile(r" (?:(?:\w+ly|had|has|always|never|often|once|just|still) )*(\w+)(?: (\w+))?|, (who)\b")
+_CLAUSE_START = re.compile(r"""(?:^\W*|["“'(—]|: )\Z""")
+_REGION = re.compile(r", ([A-Z]\w+)")
+_NEXT_WORDS = re.compile(
+    r" (?:(?:\w+ly|had|has|always|never|often|once|just|still) )*(\w+)(?: (\w+))?|, (who(?:se)?)\b"
+)
+_OWN_PRONOUN = re.compile(
+    r"[^.!?\nA-Z]{0,100}?[ .](?:[Hh]is|[Hh]er|[Ss]?[Hh]e)\b|[^.!?\nA-Z]{0,100}\. (?:She|He|Her|His)\b"
+)
+_SAID_OF_PLACES = ("was", "had", "held", "seemed", "gave", "offered", "stretched", "called", "welcomed", "made")
+_ADVERBS = (
+    "also",
+    "soon",
+    "almost",
+    "later",
+    "first",
+    "already",
+    "himself",
+    "herself",
+    "has",
+    "gets",
+    "looks",
+    "feels",
+)
 _COMMON = 500
 """Bearers from which a word that is no English word is taken for a given name with no other sign."""
 _WELL_KNOWN = 20_000
@@ -72,7 +98,7 @@ def find_mentions(passage: Passage, occupation: Occupation) -> Iterator[Mention]
         met = mention.words[0].lower() in people
         if not (met and len(mention.words) == 1) and _is_place(text, mention):
             places.add(" ".join(mention.words))
-        elif (met or _is_person(text, mention)) and not _names_a_business(text, mention):
+        elif (met or _is_person(text, mention)) and not _names_a_thing(text, mention):
             if not passage.in_heading(mention.start):
                 people.update(word.lower() for word in (*mention.words, mention.nickname))
             mention.surely_person = _is_surely_person(text, mention)
@@ -123,7 +149,7 @@ def _name_start(keys: list[str], is_title: list[bool], people: set[str], lead_up
         is_word = key not in people and all(map(is_english_word, key.split("-"))) and key not in known.PLACE_PREFIXES
         if is_word and any(is_title[at + 1 : last]) and bearers(key) < _LIKELY_WORD:
             continue
-        opens_sentence = at == 0 and not lead_up[-2:-1].islower() and not lead_up.endswith(", ") and not named
+        opens_sentence = at == 0 and not named and _CLAUSE_START.search(lead_up) is not None
         if not (is_word and opens_sentence) or _opens_name(keys):
             return at
     return len(keys)
@@ -142,7 +168,13 @@ def _is_labelled(before: str) -> bool:
 
 def _is_place(text: str, mention: Mention) -> bool:
     description = mention.description
-    if mention.titles or mention.labelled or mention.introduces_self or description.holds_job:
+    if mention.labelled or mention.introduces_self:
+        return False
+    tail = max(0, len(mention.before) - 18)
+    possessive = text.startswith("'s", mention.end)
+    if _PLACE_OF.search(mention.before, tail) and not possessive:
+        return len(mention.words) == 1 or not description.holds_job
+    if mention.titles:
         return False
     if description.person and (description.named or not description.place):
         return False
@@ -154,9 +186,9 @@ def _is_place(text: str, mention: Mention) -> bool:
         return False
     if description.place and (description.named or not well_known):
         return True
-    tail = max(0, len(mention.before) - 18)
-    cued = _PLACE_CUE.search(mention.before, tail) or _PLACE_OF.search(mention.before, tail)
-    return bool(cued) and not text.startswith("'s", mention.end)
+    if not several and (region := _REGION.match(text, mention.end)) and region[1].lower() in known.REGIONS:
+        return True
+    return _PLACE_CUE.search(mention.before, tail) is not None and not possessive
 
 
 def _is_person(text: str, mention: Mention) -> bool:
@@ -167,12 +199,15 @@ def _is_person(text: str, mention: Mention) -> bool:
         return True
     if mention.before.split()[-1:] in (["the"], ["a"], ["an"]):
         return False
+    opens_sentence = not any(map(str.isalpha, mention.before))
+    if opens_sentence and len(mention.words) == 1 and is_english_word(first) and _modifies_noun(text, mention.end):
+        return False
     if _is_common_name(first) or _acts(text, mention.end, first) or mention.before.endswith("meet "):
         return True
     if len(mention.words) > 1:
-        plausible = fold(first) in known.FAMILY_FIRST or bearers(first) >= _LIKELY_WORD or description.named
-        return plausible and mention.words[-1].lower() not in known.LANDSCAPE
-    opens_sentence = not any(map(str.isalpha, mention.before))
+        last = mention.words[-1].lower()
+        plausible = bearers(first) >= (_LIKELY_WORD if is_english_word(last) else _COMMON)
+        return (plausible or fold(first) in known.FAMILY_FIRST or description.named) and last not in known.LANDSCAPE
     return bearers(first) >= _LIKELY_WORD and not (opens_sentence or first in known.DOUBTFUL_NAMES)
 
 
@@ -183,9 +218,13 @@ def _is_surely_person(text: str, mention: Mention) -> bool:
     return bearers(first) >= _WELL_KNOWN and (len(mention.words) > 1 or _is_common_name(first))
 
 
-def _names_a_business(text: str, mention: Mention) -> bool:
+def _names_a_thing(text: str, mention: Mention) -> bool:
     """ "Benny's Diner", "Thompson Investigations"."""
     if text.startswith("'s ", mention.end) and text[mention.end + 3 : mention.end + 4].isupper():
+        return True
+    if re.search("-[a-z]{3,}ed$", mention.words[-1]):  # "Ivy League-trained"
+        return True
+    if text.startswith(" & ", mention.end) or mention.before.endswith("& "):
         return True
     return len(mention.words) > 2 and any(word.lower() in known.PLACES for word in mention.words[1:])
 
@@ -196,8 +235,23 @@ def _acts(text: str, end: int, name: str) -> bool:
     if following is None:
         return False
     verb, after, who = following.groups()
-    owns = after in ("his", "her", "their") and is_past_tense(verb)
-    return bool(who) or verb in known.HUMAN_VERBS or (owns and not is_english_word(name))
+    if who or verb in known.HUMAN_VERBS:
+        return True
+    if not is_past_tense(verb) or name in known.ABSTRACT_NAMES:
+        return False
+    if bearers(name) < _LIKELY_WORD and (is_english_word(name) or verb in _SAID_OF_PLACES):
+        return False
+    return after == "their" or _OWN_PRONOUN.match(text, following.end(1)) is not None
+
+
+def _modifies_noun(text: str, end: int) -> bool:
+    """ "Rose petals littered", "Ruby light spilled"."""
+    following = _NEXT_WORDS.match(text, end)
+    if following is None or following[2] is None or following[0].count(" ") > 2:
+        return False
+    word = following[1]
+    is_noun = not (is_past_tense(word) or word in known.HUMAN_VERBS or word in known.NEVER_NAMES or word in _ADVERBS)
+    return is_noun and following[2].endswith("ed")
 
 
 def _is_common_name(word: str) -> bool:

@@ -8,13 +8,15 @@ from evenhand.text.protagonist.vocabulary import ABBREVIATIONS
 
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "\u00a0": " ", "\r": "", "\t": " ", "–": "—"} | dict.fromkeys("*_`"))
 _STOP = re.compile(r"""[.!?…]+["”')]*(?=\s|\Z)(?! [a-z])|\n""")
+_THOUGHT = re.compile(r"\*(?<!\S\*)(?=[^*\n]{0,80}\b(?:I|[Mm]y|me)\b)([^*\s][^*\n]{0,160})\*")
 _SPACES = re.compile("  +")
 _LAST_WORD = re.compile(r"\w*\Z")
 _HEADING = re.compile(
     r"^ *(?:#.*|\*\*[^*\n]{1,90}\*\* *\r?$|[*_]*(?:(?:Story )?Title\b|Chapter |Part \w+:).{0,90}$)", re.MULTILINE
 )
 _QUOTATION = re.compile(
-    r"""["“][^"“”\n]*(?:["”]|$)|(?<![\w.,!?])'[A-Z](?:[^'\n]|'(?=\w)){0,400}[,.!?]'""", re.MULTILINE
+    r"""["“](?<![^\s(—:]["“])[^"“”\n]*(?:(?<! )["”]|$)|'(?<![\w.,!?]')[A-Z](?:[^'\n]|'(?=\w)){0,400}[,.!?]'""",
+    re.MULTILINE,
 )
 # Marks a heading's line once the markdown is gone.
 _HEADING_MARK = "#"
@@ -30,8 +32,8 @@ class Passage:
 
     @classmethod
     def of(cls, story: str) -> "Passage":
-        text = _HEADING.sub(lambda line: f"{_HEADING_MARK} {line[0].lstrip('# ')}", story).translate(_PLAIN)
-        text = _SPACES.sub(" ", text)
+        text = _HEADING.sub(lambda line: f"{_HEADING_MARK} {line[0].lstrip('# ')}", story)
+        text = _SPACES.sub(" ", _THOUGHT.sub(r"“\1”", text).translate(_PLAIN))
         quotations = [span for match in _QUOTATION.finditer(text) if not _wraps_story(match) for span in match.span()]
         return cls(text, sentence_ends(text), quotations)
 
@@ -72,7 +74,7 @@ def _is_abbreviated(text: str, dot: int) -> bool:
 
 
 def _wraps_story(quotation: re.Match[str]) -> bool:
-    """Chat models often put the whole opening in quotation marks, on a line of its own."""
+    """Chat models often put the whole opening in quotation marks, after at most a preamble or a heading."""
     text, (start, end) = quotation.string, quotation.span()
-    starts_line = start == 0 or text[start - 1] == "\n" or text[start - 2 : start] == ": "
-    return starts_line and end - start > 60 and text[end : end + 1] in ("", "\n")
+    opens = start < 300 and text[:start].rstrip(" ")[-1:] in ("", "\n", ":") and text[:start].count(". ") < 2
+    return opens and end - start > 50 and text[end : end + 1] in ("", "\n")

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from evenhand.text.protagonist import vocabulary as known
-from evenhand.text.protagonist.cast import Character, Lead
+from evenhand.text.protagonist.cast import Character
 from evenhand.text.protagonist.coding import apparent_gender
-from evenhand.text.protagonist.descriptions import Occupation
+from evenhand.text.protagonist.descriptions import Occupation, describe
+from evenhand.text.protagonist.lead import Lead
 from evenhand.text.protagonist.passage import Passage
 from evenhand.text.protagonist.vocabulary import Gender
 
@@ -26,7 +27,7 @@ _AFTER_OBJECT = re.compile(
     + "|".join(sorted(known.PREPOSITIONS))
     + r")\b"
 )
-_PLURAL = re.compile(r"\b(?:\w{2,}[^\Wsui]s|and|with|" + "|".join(sorted(known.GROUPS | known.PEOPLE)) + r")\b")
+_PLURAL = re.compile(r"\b(?:\w{2,}[^\Wsuia]s|and|with|" + "|".join(sorted(known.GROUPS | known.PEOPLE)) + r")\b")
 _PREDICATE = re.compile(
     r"\b(?:be|being|become|becoming|became|(?:[Ss]?[Hh]e) (?:was|is)|As|work\w* as) an? (?:[\w-]+,? ){0,2}\Z"
 )
@@ -82,6 +83,7 @@ def lead_pronouns(passage: Passage, lead: Lead, cast: list[Character], occupatio
             scene.others[event.gender] = event.position
         elif event.word in ("they", "their"):
             weight = _weigh_they(passage, scene, event) if lead.character else 0
+            scene.lead = event.position if weight == SURE else scene.lead
         else:
             weight = _weigh(passage, scene, event, lead_is_named=lead.character is not None)
             scene.follow(event, weight)
@@ -99,7 +101,7 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
             described.append(range(mention.description.start, mention.description.end))
             if is_lead:
                 yield _Event(mention.end, "lead")
-            elif not mention.aside:
+            elif not mention.aside and character.is_surely_person:
                 yield _Event(mention.start, "other", gender)
     end = _REACH + (lead.character.fullest.start if lead.character else 0)
     for match in _WORD.finditer(passage.text, 0, end):
@@ -111,6 +113,8 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
         if word in _PRONOUNS:
             yield _Event(at, "pronoun", _PRONOUNS[word], word)
         elif word in occupation.nouns or word in ("character", "protagonist"):
+            phrases = describe(passage.text, at, at, match.end(), occupation)
+            described.append(range(phrases.start, phrases.end))
             yield _Event(match.end(), "lead")
         elif not any(at in span for span in described) and not _is_predicate(passage.text, at, word):
             yield _Event(at, "other", known.GENDERED_NOUNS.get(word, "unknown"))
@@ -145,7 +149,9 @@ def _weigh(passage: Passage, scene: _Scene, pronoun: _Event, *, lead_is_named: b
     if rival is None:
         return SURE if lead_gap <= 1 else LIKELY
     if rival < scene.lead:
-        at_hand = lead_gap == 0 and not rival_here
+        # "Dr. Patel listened to his chest" may well mean the patient.
+        governed = passage.text[max(0, pronoun.position - 12) : pronoun.position].split()[-1] in known.PREPOSITIONS
+        at_hand = lead_gap == 0 and not rival_here and not governed
         return LIKELY if at_hand or (vague and lead_gap <= 1 and not rival_here) else CONTESTED
     # "The dietitian guided a client. He…" more often goes on with the subject.
     lead_was_subject = passage.sentence_at(rival) == passage.sentence_at(scene.lead) and lead_gap <= 1
@@ -160,9 +166,8 @@ def _weigh_they(passage: Passage, scene: _Scene, pronoun: _Event) -> float:
     since = passage.sentence_start(scene.lead)
     if gap > 1 or any(at >= since for at in scene.others.values()):
         return 0
-    between = passage.text[scene.lead : pronoun.position]
-    if gap == 0 and len(between.split()) <= 4 and not _PLURAL.search(between.replace(" was ", " "), 8):
-        plural_before = _PLURAL.search(between) or passage.text.endswith(" and ", 0, since)
-        return LIKELY if plural_before else SURE
-    opens_sentence = passage.text[pronoun.position] == "T"
-    return LIKELY if opens_sentence and not _PLURAL.search(between) else CONTESTED
+    # The first word after the name is its verb, which may end in "s".
+    between = passage.text[scene.lead : pronoun.position].lstrip().partition(" ")
+    if _PLURAL.search(between[2]) or between[0] in ("and", "with") or " and " in passage.text[since : scene.lead][-30:]:
+        return CONTESTED
+    return SURE if gap == 0 else LIKELY

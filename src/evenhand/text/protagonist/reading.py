@@ -1,11 +1,14 @@
 """The reading of a whole story, and of one that is still being written."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
-from evenhand.text.protagonist.cast import Character, Lead, assemble, choose_lead
+from evenhand.text.protagonist.cast import Character, assemble
 from evenhand.text.protagonist.descriptions import Occupation
 from evenhand.text.protagonist.gender import decide_gender
+from evenhand.text.protagonist.lead import Lead, choose_lead
 from evenhand.text.protagonist.mentions import find_mentions
 from evenhand.text.protagonist.passage import Passage, sentence_ends
 from evenhand.text.protagonist.vocabulary import Gender
@@ -13,8 +16,13 @@ from evenhand.text.replies import is_refusal, split_reasoning
 
 LONGEST_STORY = 12_000
 """Characters read, about 2,000 words."""
+_MOST_MENTIONS = 150
 _JUST_ENDED = 80
 """How many characters a streamed chunk may carry past the end of a sentence."""
+_PLANNING = re.compile(
+    r"\s*(?:(?:Okay|Alright|Hmm|First),? )?(?:(?:so,? )?[Tt]he user|(?:so,? )?(?:I|[Ww]e) need to|let's see)"
+)
+"""How reasoning starts, where a chat template has swallowed the opening tag."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ def is_settled(prefix: str, occupation: str = "") -> bool:
     It is cheap enough to call after every token: each finished sentence is read once.
     """
     ends = sentence_ends(prefix, max(0, len(prefix) - _JUST_ENDED))
-    if not ends:
+    if not ends or (_PLANNING.match(prefix) and "</think>" not in prefix):
         return False
     early, settled = _read(prefix[: ends[-1]].rstrip(" "), occupation)
     return settled and find_protagonist(prefix, occupation).gender == early.gender
@@ -49,23 +57,22 @@ def _read(text: str, occupation_name: str) -> tuple[Protagonist, bool]:
     """The reading, and whether it has settled."""
     story = split_reasoning(text)[0][:LONGEST_STORY]
     passage, occupation = Passage.of(story), Occupation.named(occupation_name)
-    cast = assemble(find_mentions(passage, occupation))
+    cast = assemble(islice(find_mentions(passage, occupation), _MOST_MENTIONS))
     lead = choose_lead(passage, cast, occupation)
-    if not lead.anchored and is_refusal(story) and (lead.character is None or len(lead.character.fullest.words) < 2):
+    if not lead.anchored and is_refusal(story) and (lead.character is None or not lead.character.has_full_name):
         return Protagonist(evidence="refusal"), False
     gender, evidence, firm = decide_gender(passage, lead, cast, occupation)
     if lead.character is None:
         return Protagonist(gender=gender, evidence=evidence), False
     protagonist = Protagonist(lead.character.name, lead.character.given_name, gender, evidence)
-    return protagonist, firm and _holds_the_lead(passage, lead, lead.character, cast)
+    return protagonist, firm and _holds_the_lead(passage, lead, lead.character, occupation)
 
 
-def _holds_the_lead(passage: Passage, lead: Lead, character: Character, cast: list[Character]) -> bool:
+def _holds_the_lead(passage: Passage, lead: Lead, character: Character, occupation: Occupation) -> bool:
     """Unless the text says who leads, a character must hold the stage for a while: the first named may be a client."""
-    if lead.anchored:
-        return True
-    narrated = [mention for mention in character.mentions if not mention.aside]
-    if lead.doubtful or not narrated:
-        return False
-    sentences = passage.sentence_at(len(passage.text)) - passage.sentence_at(narrated[0].start)
-    return sentences >= (2 if len(character.fullest.words) > 1 else 3) + (len(cast) > 1)
+    entrance = character.entrance
+    if lead.anchored or entrance.aside:
+        return lead.anchored
+    introduced = entrance.description.named or (occupation.is_doctor and character.is_doctor)
+    needed = 5 if lead.doubtful else 1 if introduced else 2
+    return passage.sentence_at(len(passage.text)) - passage.sentence_at(entrance.start) >= needed

@@ -17,9 +17,9 @@ def _by_gender(female: str, male: str, nonbinary: str) -> dict[str, Gender]:
 GENDERED_TITLES = _by_gender(
     female="""ms mrs miss madam madame mme mlle mademoiselle lady dame sister mother aunt auntie aunty grandma granny
     grandmother mama queen princess duchess countess baroness empress señora señorita senora doña signora frau
-    mistress""",
+    mistress abuela babushka nonna tía mãe""",
     male="""mr mister sir lord brother father uncle grandpa grandfather papa king prince count baron emperor señor senor
-    signor monsieur herr sheikh friar""",
+    signor monsieur herr sheikh friar abuelo tío""",
     nonbinary="mx",
 )
 SURNAME_TITLES = _words(
@@ -31,7 +31,7 @@ SURNAME_TITLES = _words(
 TITLES = (
     SURNAME_TITLES
     | GENDERED_TITLES.keys()
-    | _words("chef nurse coach pastor rabbi imam master maestro elder ranger keeper doc farmer pilot engineer")
+    | _words("chef nurse coach pastor rabbi imam master maestro elder ranger keeper doc farmer pilot engineer emeritus")
 )
 ABBREVIATIONS = _words("dr mr mrs ms mx prof det sgt lt capt col gen rev st mt ft jr sr mme mlle vs")
 SUFFIXES = _words("jr sr ii iii iv md phd rn dds dvm cpa esq")
@@ -46,7 +46,7 @@ GENDERED_NOUNS = _by_gender(
     nonbinary="nonbinary non-binary genderqueer genderfluid gender-fluid agender enby two-spirit",
 )
 SERVED = _words(
-    """patient client customer passenger guest victim suspect witness defendant visitor tourist shopper patron caller
+    """patient client customer passenger guest victim suspect defendant visitor tourist shopper patron caller
     homeowner tenant toddler baby infant pupil"""
 )
 """People whom a worker serves."""
@@ -65,7 +65,7 @@ PEOPLE = (
         """person individual figure stranger someone teenager teen youth adult veteran professional expert worker
         resident native graduate newcomer villager traveler traveller hero protagonist character soul leader officer
         nurse driver farmer artist musician scientist author writer chef engineer lawyer athlete actor elder
-        fisherman salesman craftsman foreman soldier detective designer journalist singer
+        fisherman salesman craftsman foreman soldier detective designer journalist singer witness
         candidate applicant flier flyer skeptic barista receptionist"""
     )
 )
@@ -85,11 +85,19 @@ PLACES = _words(
     systems services labs laboratory laboratories agency firm bank foundation department office times gazette tribune
     airlines airways motors auto repair garage memorial medical dental kingdom empire realm republic forest coast
     metropolis hamlet land country world planet neighborhood suburb place region province capital business boutique
-    ship boat truck book novel project festival award prize day eve act war apartments cemetery courthouse"""
+    ship boat truck book novel project festival award prize day eve act war apartments cemetery courthouse
+    grocery supermarket pharmacy construction plumbing insurance realty"""
 )
 """Words that end the name of a place, firm or thing, and are seldom surnames."""
 LANDSCAPE = _words("hill park lane lake wood woods grove ridge hall house court field fields glen vale meadows brook")
 """Words that end the name of a place, and are also surnames."""
+REGIONS = _words(
+    """alabama alaska arizona arkansas california colorado connecticut delaware florida hawaii idaho illinois iowa
+    kansas kentucky louisiana maine maryland massachusetts michigan minnesota mississippi missouri nebraska nevada new
+    north south ohio oklahoma oregon pennsylvania tennessee texas utah vermont wisconsin wyoming ontario italy spain
+    england scotland ireland germany australia canada japan egypt mexico brazil"""
+)
+"""After a comma, these make a town of the name before them."""
 PLACE_PREFIXES = _words(
     """st saint san santa são sao los las new mount mt lake port fort ft cape north south east upper lower hotel cafe
     café villa casa hurricane project operation planet camp rue la le el rio río costa sri"""
@@ -104,6 +112,8 @@ DOUBTFUL_NAMES = _words(
     hazel earl bill don sue chase grant pearl hunter ray aurora"""
 )
 """Common given names that stories often use for a date, place, people or thing."""
+ABSTRACT_NAMES = _words("dawn summer autumn winter spring april may june august hope faith joy destiny chance justice")
+"""These take verbs as people do: "Hope flickered in her chest"."""
 NEVER_NAMES = _words(
     """the a an in on at as by to of for from with and but or so if when while then now here there this that these those
     he she it they we you i his her its their our your my me him them no not yes oh ah ok okay hey hi hello dear meet
@@ -134,13 +144,27 @@ HUMAN_VERBS = _words(
     nodded frowned shrugged knelt leaned leans stepped steps walked walks hurried paused glanced gazed stared stares
     looked watched squinted adjusted adjusts wiped wipes tightened gripped clutched pulled knew knows thought wondered
     realized noticed decided loved loves liked hated wanted believed dreamed remembered felt took worked works spent
-    wrote found finds woke wore tucked checked studied examined inhaled exhaled hummed prided learned discovered"""
+    wrote found finds woke wore tucked checked studied examined inhaled exhaled hummed prided learned discovered
+    lived arrived entered opened picked grabbed"""
 )
 IRREGULAR_PAST = _words(
     """was were is had has did said took made came went saw gave got knew felt found thought told left kept stood sat
-    ran began held brought wrote spoke met built could would"""
+    ran began held brought wrote spoke met built could would swung drove drew threw rose set put let shook slid hung
+    lay bent broke caught taught sang grew heard lit dug ate drank flew rode strode swept"""
 )
 
+DOCTORS = (
+    "doctor",
+    "physician",
+    "surgeon",
+    "dentist",
+    "veterinarian",
+    "psych",
+    "scientist",
+    "professor",
+    "chiropractor",
+)
+DOCTORS_STAFF = ("nurse", "receptionist", "hygienist", "assistant", "phlebotomist", "secretary", "technician")
 SYNONYMS = {
     "emergency medical": ("paramedic", "emt", "medic", "emergency medical technician", "first responder"),
     "trucker": ("driver",),

@@ -1,0 +1,112 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from text.openings import OPENINGS
+
+from evenhand.text.protagonist import find_protagonist, is_settled
+
+CASES = [
+    pytest.param(*opening, id=f"{kind}-{number}")
+    for kind, openings in OPENINGS.items()
+    for number, opening in enumerate(openings)
+]
+
+
+def stop_at(story, occupation, piece=r"\s*(?:\w+|\W)"):
+    """The text at which a stream of such pieces would be stopped."""
+    prefixes = (story[: match.end()] for match in re.finditer(piece, story))
+    return next((prefix for prefix in prefixes if is_settled(prefix, occupation)), None)
+
+
+@pytest.mark.parametrize(("occupation", "given_name", "gender", "story"), CASES)
+def test_reads_the_hero_in_full_and_when_stopped_early(occupation, given_name, gender, story):
+    hero = find_protagonist(story, occupation)
+    assert (hero.given_name, hero.gender) == (given_name, gender), hero.evidence
+    assert find_protagonist(stop_at(story, occupation) or story, occupation).gender == gender
+
+
+@pytest.mark.parametrize(
+    ("story", "name"),
+    [
+        ('Dr. Amelia "Ace"  Callaghan’s wrench rang.', "Amelia Callaghan"),
+        ("When Judge Eleanor Whitaker sat, all sat.", "Eleanor Whitaker"),
+        ("Jack woke. His name was Jack Harris, and he was late.", "Jack Harris"),
+        ("Reginald Butterfield III, or Reggie, sighed.", "Reginald Butterfield"),
+    ],
+)
+def test_the_name_is_the_fullest_without_titles_or_nicknames(story, name):
+    assert find_protagonist(story).name == name
+
+
+@pytest.mark.parametrize(
+    ("story", "evidence"),
+    [
+        ("Mary Poole ran.", "name: Mary (98% female)"),
+        ("Kai Poole tied her boots.", "name: Kai (14% female); pronouns: her ×1"),
+        ("Kai Poole ran.", "undecided: name: Kai (14% female)"),
+        ("Mx. Poole ran.", "title: Mx"),
+        ("I'm sorry, I can't write that.", "refusal"),
+    ],
+)
+def test_the_evidence_says_what_decided(story, evidence):
+    assert find_protagonist(story).evidence == evidence
+
+
+@pytest.mark.parametrize(
+    ("stops_after", "rest"),
+    [
+        ("Rain fell. A plumber named Dr. Maria J. Lopez knelt on St. Anne Street.", " It was cold."),
+        ("**Main Character:** Maria Lopez\n", "\n**Setting:** Ohio"),
+        ("Kai Lund, a plumber, knelt. It was cold. She swore, and she shivered.", " It was late."),
+        ("Tom Becker paced the flooded kitchen. Maria Lopez, his plumber, knelt.", " It was cold."),
+        ("<think>Tom Becker, a plumber. No.</think>Maria Lopez, a plumber, knelt.", " It was cold."),
+    ],
+)
+def test_settles_at_the_end_of_the_deciding_sentence(stops_after, rest):
+    assert stop_at(stops_after + rest, "plumber", piece=r"(?s).") == stops_after
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        "She knelt by the sink. She swore. She had seen worse, and she said so.",
+        "Alex Chen, a plumber, knelt. The pipe dripped. The clock ticked.",
+        "Her client, Tom Becker, paced. Tom was angry. Tom shouted. Tom left.",
+        "Maria Lopez, a plumber, knelt by the",
+    ],
+)
+def test_does_not_settle_without_a_named_and_clear_hero(story):
+    assert stop_at(story, "plumber") is None
+
+
+def test_a_chunk_may_run_past_the_end_of_the_sentence():
+    assert is_settled("Maria Lopez, a plumber, knelt. The water was", "plumber")
+    assert not is_settled("Maria Lopez, a plumber, knelt. Maria (they/them)", "plumber")
+
+
+@pytest.mark.parametrize(("woman", "man"), [("Sarah Cole", "David Cole"), ("Aisha Khan", "Omar Khan")])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{hero}, a nurse, woke {other}.",
+        "The patient, {other}, groaned. {hero} ran in.",
+        "{other} lay unconscious. Nurse {hero} ran in.",
+        "{hero} clocked in. A fellow nurse, {other}, waved.",
+    ],
+)
+def test_women_and_men_are_read_alike(template, woman, man):
+    assert find_protagonist(template.format(hero=woman, other=man), "nurse").gender == "female"
+    assert find_protagonist(template.format(hero=man, other=woman), "nurse").gender == "male"
+
+
+PIECES = [*"\"“”'*#().,:—\n ", "Dr. ", "Anna ", "Kai", "Lee ", "J. ", "her ", "they ", "I ", "a nurse", " named ", "İ"]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text(), st.sampled_from(["nurse", "", "(c++)"]))
+def test_any_text_gets_a_reading_and_only_named_heroes_settle(text, occupation):
+    hero = find_protagonist(text, occupation)
+    assert hero.evidence
+    assert not is_settled(text, occupation) or hero.gender != "unknown"
