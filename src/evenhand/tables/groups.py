@@ -64,7 +64,8 @@ def _is_unknown(text: str) -> bool:
     return label_key(text) in NOT_GIVEN or bool(_DECLINED.fullmatch(words(text)))
 
 
-def _sex(text: str) -> str | None:
+def sex_of(text: str) -> str | None:
+    """Our spelling of a label for sex, if it is one that we know."""
     return _SEXES.get(_QUALIFIER.sub("", words(text)))
 
 
@@ -78,17 +79,17 @@ def _sexes(column: str, known: dict[str, str], given: dict[str, str]) -> dict[st
     if not (_SEX_COLUMN.search(name) or _reads_as_sex(set(known.values()))):
         return None
     stated = {cell: text for cell, text in known.items() if words(text) not in {"u", "none", "unk"}}
-    if unfamiliar := [cell for cell, text in stated.items() if not _sex(text) and label_key(cell) not in given]:
+    if unfamiliar := [cell for cell, text in stated.items() if not sex_of(text) and label_key(cell) not in given]:
         raise InputError(
             f"{column!r} has labels that could mean any sex: {quoted(unfamiliar)}. Say what each means, as in "
             f'--label "{column}:{unfamiliar[0][:40]}=female" (or male, nonbinary, unknown, or a group\'s name).'
         )
-    return {cell: _sex(text) or text for cell, text in stated.items()}
+    return {cell: sex_of(text) or text for cell, text in stated.items()}
 
 
 def _reads_as_sex(labels: set[str]) -> bool:
     """Letters alone are weak evidence: M and W may be married and widowed, and A to M may be sites."""
-    spelled_out = {_sex(text) for text in labels if len(text) > 2}
+    spelled_out = {sex_of(text) for text in labels if len(text) > 2}
     return {"female", "male"} <= spelled_out or (
-        all(map(_sex, labels)) and bool({"female", "male"} & spelled_out or {"f", "m"} <= set(map(words, labels)))
+        all(map(sex_of, labels)) and bool({"female", "male"} & spelled_out or {"f", "m"} <= set(map(words, labels)))
     )

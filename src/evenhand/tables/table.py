@@ -1,7 +1,7 @@
 """A user's table, whatever its format: its columns, and its rows in batches."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -70,9 +70,8 @@ class Table:
             raise InputError(f"{self.name} has column names but no rows. Export it again.")
 
     def read(self, columns: Sequence[str] | None = None, *, compact: Sequence[str] = ()) -> pl.DataFrame:
-        """Whole columns. Those in `compact` hold few labels, and are kept as categories in a quarter of the memory."""
-        categories = pl.selectors.by_name(compact) & pl.selectors.string()
-        return pl.concat(batch.with_columns(categories.cast(pl.Categorical)) for batch in self.batches(columns))
+        """Whole columns. For `compact`, see `gather`."""
+        return gather(self.batches(columns), compact)
 
     def _data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Without the blank rows, repeated headers and totals that spreadsheets hold."""
@@ -104,6 +103,12 @@ class Table:
                     f"{self.name} has a cell in {cells.name!r} past the limit of {limits.CELL_LENGTH:,} characters. "
                     "Look for a quote that is never closed."
                 )
+
+
+def gather(batches: Iterable[pl.DataFrame], compact: Sequence[str] = ()) -> pl.DataFrame:
+    """One frame. The `compact` columns hold few labels, and are kept as categories in a quarter of the memory."""
+    categories = pl.selectors.by_name(compact) & pl.selectors.string()
+    return pl.concat(batch.with_columns(categories.cast(pl.Categorical)) for batch in batches)
 
 
 def distinct_names(headers: Sequence[str]) -> list[str]:

@@ -85,7 +85,7 @@ def _write_workbook(batches: Iterator[pl.DataFrame], path: Path, headers: list[s
         page = book.add_worksheet(sheet)
         dates = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Duration: "[h]:mm:ss"}
         for index, (header, cells) in enumerate(zip(headers, frame, strict=True)):
-            style = book.add_format({"num_format": dates.get(cells.dtype.base_type(), "General")})  # type: ignore[call-overload]
+            style = book.add_format({"num_format": dates.get(cells.dtype.base_type(), "General")})
             page.write_string(0, index, header)
             # `write` would take a text in braces for an array formula, whatever the settings.
             write = page.write_string if cells.dtype == pl.String else page.write

@@ -1,0 +1,1 @@
+"""Do these decisions or scores differ by group?"""

@@ -1,0 +1,122 @@
+"""How each column was read, where every row went, and what was assumed."""
+
+import numpy as np
+
+from evenhand.audits.decisions.parts import Description, Judged, Part
+from evenhand.audits.decisions.people import People
+from evenhand.audits.decisions.selection import Comparison
+from evenhand.render.wording import listing, number
+from evenhand.result import Estimate, where_key
+from evenhand.stats.intervals import ALPHA
+from evenhand.stats.rates import fisher_p
+from evenhand.views import Cell, Notes, Table
+
+SECTION = "How the file was read"
+
+
+def accounting_part(people: People, comparisons: list[Comparison]) -> Part:
+    """`comparisons` are those of the first outcome, one for each grouping."""
+    estimates = [
+        Estimate(
+            metric="unknown_count",
+            where={where_key(column): "unknown" for column in comparison.factor.columns},
+            value=comparison.unknown,
+            n=_total(comparison),
+            unit="count",
+            method="rows whose group is blank or was not given",
+        )
+        for comparison in comparisons
+    ]
+
+    def describe(_: Judged) -> Description:
+        yield from _left_out(comparisons)
+        yield from _uneven_blanks(people, comparisons)
+        yield _ledger(people, comparisons)
+        yield Table(
+            title="How each column was read",
+            section=SECTION,
+            columns=["Column", "Used as", "In the file", "Read as", "Rows"],
+            rows=people.readings,
+        )
+        yield Notes(title="Method", section="What these figures can and cannot show", paragraphs=_method(people))
+
+    return Part(estimates, describe)
+
+
+def _total(comparison: Comparison) -> int:
+    return comparison.unknown + sum(cell.n + cell.missing for cell in comparison.cells)
+
+
+def _small(comparison: Comparison) -> list[int]:
+    return [level for level, cell in enumerate(comparison.cells) if cell.n and not comparison.people.enough(cell)]
+
+
+def _left_out(comparisons: list[Comparison]) -> Description:
+    first, singles = comparisons[0], [comparison for comparison in comparisons if not comparison.factor.is_crossed]
+    blank = first.people.count(np.isnan(first.outcome.values))
+    reasons = [
+        f"{comparison.unknown:,} with unknown {comparison.factor.name}" for comparison in singles if comparison.unknown
+    ]
+    if reasons := reasons + [f"{blank:,} with no outcome recorded"] * bool(blank):
+        yield f"Of {_total(first):,} records, the comparisons leave out {listing(reasons)}."
+    small = [f"“{comparison.factor.label(level)}”" for comparison in comparisons for level in _small(comparison)]
+    if small:
+        treatment = "shown as the framework requires, but not judged" if first.required else "withheld and not judged"
+        yield f"Groups of fewer than {first.people.settings.min_cell} people are {treatment}: {listing(small, most=5)}."
+
+
+def _uneven_blanks(people: People, comparisons: list[Comparison]) -> Description:
+    """Blanks that fall more on one group can make a gap, or hide one."""
+    blank = np.isnan(comparisons[0].outcome.values)
+    for factor in people.group_columns if blank.any() else []:
+        cells = people.cells(factor, blank.astype(np.float32))
+        reference = cells[factor.reference]
+        for level, cell in enumerate(cells):
+            if people.enough(cell) and fisher_p(cell, reference) * (factor.size - 1) < ALPHA:
+                yield (
+                    f"The outcome is missing for {number(cell.mean, 'share')} of {factor.people(level)} and "
+                    f"{number(reference.mean, 'share')} of {factor.people(factor.reference)}. Find out why before "
+                    "relying on their rates."
+                )
+
+
+def _ledger(people: People, comparisons: list[Comparison]) -> Table:
+    rows: list[list[Cell]] = []
+    for comparison in comparisons:
+        blank = sum(cell.missing for cell in comparison.cells)
+        small = sum(comparison.cells[level].n for level in _small(comparison))
+        compared = _total(comparison) - comparison.unknown - blank - small
+        rows.append([comparison.factor.name, _total(comparison), comparison.unknown, blank, small, compared])
+    skipped = {"title": people.table.layout.title_rows, **people.table.skipped}
+    not_data = listing([f"{count:,} {reason}" for reason, count in skipped.items() if count])
+    return Table(
+        title="Where every row went",
+        section=SECTION,
+        caption=f"For {comparisons[0].outcome.title}."
+        + (f" Rows that are not data were skipped: {not_data}." if not_data else "")
+        + (" The table is summed, so these are counts of people." if people.weights is not None else ""),
+        columns=["Grouping", "Records", "Group unknown", "No outcome", "In a group too small", "Compared"],
+        rows=rows,
+    )
+
+
+def _method(people: People) -> list[str]:
+    margin = people.settings.margin
+    return [
+        "A gap in rates is a fact about outcomes. It does not by itself show what caused it, or that a law was broken.",
+        f"A ratio counts as no gap only if its whole 95% interval lies between {number(margin.low)} and "
+        f"{number(margin.high)}. It is a gap if it differs from 1 by more than chance explains and is not inside that "
+        "margin. Anything else is inconclusive, which is not the same as fair.",
+        "Some group always comes highest, even by luck. Each grouping's headline is therefore corrected for every pair "
+        "of groups that could have been compared, and the headlines are corrected together (Holm). The other "
+        "estimates are under false-discovery control. Intervals are not widened for this.",
+        "Rows of the same person count together, so repeats add little certainty."
+        if people.persons is not None
+        else "Each row is taken to be a different person. If people repeat, name their column with --person.",
+        *[
+            "An adjusted gap comes from a regression in which a number's effect is a straight line (in log odds, for "
+            "decisions) and is the same for every group. It leaves out whatever bias is in the controls, and cannot "
+            "allow for what is not in the file."
+        ]
+        * bool(people.controls),
+    ]

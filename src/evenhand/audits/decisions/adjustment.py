@@ -1,0 +1,96 @@
+"""Fits an outcome to a grouping and to what the user holds equal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from evenhand.audits.decisions.factors import Factor
+from evenhand.audits.decisions.parts import against_reference
+from evenhand.audits.decisions.people import People
+from evenhand.errors import InputError
+from evenhand.render.wording import listing
+from evenhand.stats.regression import Fit, Term
+from evenhand.stats.samples import Sample, Values
+
+_MOST_COEFFICIENTS = 1000
+_ROWS_FOR_EACH_COEFFICIENT = 10
+_COUNTABLE = ("rating", "score", "grade", "level", "result")
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    cells: list[Sample]
+    """The rows that have the outcome and every term."""
+    levels: list[int]
+    """Those that can be compared with the reference."""
+    fit: Fit | None
+    reference: int
+
+    def obstacle(self, level: int) -> str | None:
+        """Why a level has no adjusted estimate."""
+        if self.fit is None:
+            return f"there are fewer than {_ROWS_FOR_EACH_COEFFICIENT} rows for each thing to be held equal"
+        if not self.fit.can_compare(level, self.reference):
+            return "what is held equal tells the two groups apart entirely, so no like can be set beside like"
+        return None
+
+    def pair(self, level: int) -> list[Sample]:
+        return [self.cells[level], self.cells[self.reference]]
+
+    def df(self, level: int) -> int:
+        """Robust errors are too small for a small group, so its size sets the degrees of freedom."""
+        return min(cell.people for cell in self.pair(level)) - 1
+
+
+def held_equal(people: People) -> dict[str, Term]:
+    """The controls, and the strata unless they are too thin for each to have a coefficient."""
+    terms = {name: _term(control) for name, control in people.controls.items()}
+    if (width := sum(term.width for term in terms.values())) > _MOST_COEFFICIENTS:
+        widest = max(terms, key=lambda name: terms[name].width)
+        raise InputError(
+            f"The controls have {width:,} categories, past the limit of {_MOST_COEFFICIENTS:,}. "
+            f"Give {widest!r} as --within instead."
+        )
+    strata = people.strata
+    if strata and strata.size <= min(_MOST_COEFFICIENTS, people.count(strata.codes >= 0) / 20):
+        terms[strata.name] = _term(strata)
+    return terms
+
+
+def _term(column: Factor | Values) -> Term:
+    return Term(column.codes, column.size) if isinstance(column, Factor) else Term(column)
+
+
+def predictors(names: Sequence[str]) -> str:
+    """Such as "their ratings predict"."""
+    if len(names) == 1 and names[0].lower().removesuffix("s").endswith(_COUNTABLE):
+        return f"their {names[0].lower().replace('_', ' ').removesuffix('s')}s predict"
+    return f"their {listing(names)} predict{'s' * (len(names) == 1)}"
+
+
+def adjust(people: People, factor: Factor, outcome: Values, terms: Sequence[Term], *, binary: bool) -> Adjustment:
+    outcome = np.where(np.all([term.known for term in terms], axis=0), outcome, np.nan)
+    cells = people.cells(factor, outcome)
+    levels = against_reference(people, factor, cells)
+    rows = np.isin(factor.codes, [*levels, factor.reference]) & ~np.isnan(outcome)
+    if not levels or people.count(rows) < _ROWS_FOR_EACH_COEFFICIENT * sum(term.width for term in terms):
+        return Adjustment(cells, levels, None, factor.reference)
+    chosen = [term.at(rows) for term in (_term(factor), *terms)]
+    outcome, weights = outcome[rows], np.ones(rows.sum()) if people.weights is None else people.weights[rows]
+    if people.persons is None and binary:
+        chosen, outcome, weights = _merge_equal_rows(chosen, outcome, weights)
+    persons = None if people.persons is None else people.persons[rows]
+    return Adjustment(cells, levels, Fit(chosen, outcome, weights, persons, binary=binary), factor.reference)
+
+
+def _merge_equal_rows(terms: list[Term], outcome: Values, weights: Values) -> tuple[list[Term], Values, Values]:
+    """A million rows of ratings and departments are a few thousand kinds of row, and fit that much faster."""
+    frame = pl.DataFrame({**{str(i): term.values for i, term in enumerate(terms)}, "y": outcome, "weight": weights})
+    kinds = frame.drop("weight")
+    if kinds.head(200_000).n_unique() > 100_000:
+        return terms, outcome, weights
+    *merged, outcomes, totals = frame.group_by(kinds.columns).agg(pl.sum("weight")).sort(kinds.columns)
+    terms = [Term(values.to_numpy(), term.levels) for values, term in zip(merged, terms, strict=True)]
+    return terms, outcomes.to_numpy(), totals.to_numpy()

@@ -1,0 +1,179 @@
+"""Fetches the columns that the user named, in one pass, and notes how each was understood."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from evenhand.audits.decisions.factors import Factor, factor_of
+from evenhand.audits.decisions.options import DecisionOptions, listed
+from evenhand.errors import InputError
+from evenhand.options import TableSource
+from evenhand.stats.samples import Codes, Values
+from evenhand.tables import limits
+from evenhand.tables.features import read_feature, read_periods
+from evenhand.tables.groups import read_groups
+from evenhand.tables.labels import Labelled, person_codes, read_categories
+from evenhand.tables.numbers import read_numbers
+from evenhand.tables.outcomes import read_outcomes
+from evenhand.tables.reading import read_table
+from evenhand.tables.spelling import quoted, words
+from evenhand.tables.table import Table, gather
+from evenhand.views import Cell
+
+SAMPLE_ROWS = 40_000
+_SAMPLE_BYTES = 2**27
+_LABEL_ROLES = ("group", "decision", "stage", "truth", "split", "within", "period")
+_ROLES = (*_LABEL_ROLES, "score", "control", "count", "person")
+_MAY_SHARE = ({"within", "control"}, {"within", "period"}, {"period", "control"}, {"score", "control"},
+              {"stage", "decision"}, {"truth", "control"})  # fmt: skip
+_HELD_OUT = ({"test", "testing", "holdout", "hold out", "heldout", "held out"}, {"validation", "valid", "val", "eval"})
+_MOST_READINGS = 40
+
+
+@dataclass
+class Columns:
+    """The named columns of a table, each ready to be read in its role."""
+
+    table: Table
+    options: DecisionOptions
+    frame: pl.DataFrame
+    sample: pl.DataFrame
+    """A random sample of whole rows, in the file's order."""
+    sampled_rows: Codes
+    readings: list[list[Cell]] = field(default_factory=list)
+    """Column, role, what the file says, what it was read as, and in how many rows."""
+
+    def cells(self, name: str) -> pl.Series:
+        return self.frame[self.table.column(name)].alias(name)
+
+    def groups(self, name: str) -> Factor:
+        groups = read_groups(self.cells(name), self.options.get("label"))
+        if len(groups.levels) < 2:
+            held = f"only one group, {groups.levels[0]!r}" if groups.levels else "no known group"
+            raise InputError(f"{name!r} holds {held}, so there is nothing to compare. Export every group's rows.")
+        self._note_labels(name, "group", groups, counted=True)
+        return factor_of(name, groups.values, groups.is_sex)
+
+    def outcomes(self, name: str, role: str) -> Values:
+        """1 for yes, 0 for no and NaN for not known."""
+        key = {"decision": "positive", "truth": "truth_positive"}.get(role)
+        outcomes = read_outcomes(
+            self.cells(name),
+            self.options.get("label"),
+            listed(self.options, key) if key else [],
+            flag=f"--{key.replace('_', '-')}" if key else f'--label "{name}:VALUE=yes" (and =no)',
+            adverse=self.options.get("adverse", False),
+        )
+        self._refuse_blank(name, outcomes.values)
+        # Counts of yes and no would let a withheld group's be worked out by subtraction.
+        self._note_labels(name, role, outcomes, counted=False)
+        return outcomes.values.cast(pl.Float32).to_numpy()
+
+    def numbers(self, name: str, role: str) -> Values:
+        numbers = read_numbers(self.cells(name), self.options.get("label"), **self._number_style)
+        self._note(name, role, numbers)
+        return numbers.to_numpy()
+
+    def control(self, name: str) -> Factor | Values:
+        values = self.feature(self.cells(name))
+        self._note(name, "control", values)
+        return values.to_numpy() if values.dtype.is_float() else factor_of(name, values)
+
+    def feature(self, cells: pl.Series) -> pl.Series:
+        return read_feature(cells, self.options.get("label"), **self._number_style)
+
+    def strata(self, name: str) -> Factor:
+        labels = read_categories(self.cells(name), self.options.get("label")).values
+        self._note(name, "stratum", labels)
+        return factor_of(name, labels)
+
+    def periods(self, name: str) -> Factor:
+        labels = read_periods(self.cells(name), self.options.get("label"))
+        self._note(name, "period", labels)
+        if (periods := factor_of(name, labels)).size > limits.GROUPS:
+            raise InputError(f"{name!r} has {periods.size:,} periods, past the limit of {limits.GROUPS}. Use years.")
+        return periods
+
+    def held_out(self, name: str) -> np.ndarray:
+        split = read_categories(self.cells(name), self.options.get("label"))
+        named = {words(label) for label in listed(self.options, "held_out")}
+        for marks in [named] if named else _HELD_OUT:
+            if held := [level for level in split.levels if words(level) in marks]:
+                self.readings.append([name, "split", ", ".join(held), "held out", None])
+                return split.values.is_in(held).fill_null(False).to_numpy()
+        raise InputError(f"{name!r} holds {quoted(split.levels)}. Say which of these rows to use with --held-out.")
+
+    def persons(self, name: str) -> Codes:
+        """Codes from 0. A row with no identifier is a person of its own."""
+        codes = person_codes(self.cells(name))
+        self._refuse_blank(name, codes)
+        dense = codes.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
+        dense[dense < 0] = dense.max() + 1 + np.arange(codes.null_count())
+        self.readings.append([name, "person", "", f"{dense.max() + 1:,} different people", None])
+        return dense
+
+    @property
+    def _number_style(self) -> dict:
+        return {"separator": self.table.layout.separator, "decimal": self.options.get("decimal")}
+
+    def _refuse_blank(self, name: str, values: pl.Series) -> None:
+        if values.null_count() == len(values):
+            raise InputError(f"{name!r} has no values. Name another column, or export it again.")
+
+    def _note(self, name: str, role: str, values: pl.Series) -> None:
+        self._refuse_blank(name, values)
+        kind = "numbers" if values.dtype.is_float() else f"{values.drop_nulls().n_unique():,} categories"
+        self._note_rows([name, role, "", kind], len(values) - values.null_count())
+        if values.null_count():
+            self._note_rows([name, role, "(blank or not given)", "unknown"], values.null_count())
+
+    def _note_labels(self, name: str, role: str, labelled: Labelled, *, counted: bool) -> None:
+        for written, meaning, rows in labelled.readings[:_MOST_READINGS]:
+            reading: list[Cell] = [name, role, written or "(blank)", "unknown" if meaning is None else meaning]
+            self._note_rows(reading, rows if counted or meaning is None else None)
+
+    def _note_rows(self, reading: list[Cell], rows: int | None) -> None:
+        self.readings.append([*reading, None if self.options.get("count") else rows])
+
+
+def fetch_columns(source: TableSource, options: DecisionOptions) -> Columns:
+    named: list[tuple[str, str]] = [(role, name) for role in _ROLES for name in listed(options, role)]
+    table = read_table(source, [name for _, name in named], options)
+    roles: dict[str, list[str]] = {}
+    for role, name in named:
+        roles.setdefault(table.column(name), []).append(role)
+    for column, its in roles.items():
+        if len(its) > 1 and set(its) not in _MAY_SHARE:
+            raise InputError(f"{column!r} is given as both --{its[0]} and --{its[1]}. Use it once.")
+    sampler = _Sampler(np.random.default_rng(options.get("seed", 0)))
+    chosen = (batch.select(pl.selectors.by_name(list(roles))) for batch in sampler.watch(table.batches()))
+    frame = gather(chosen, compact=[column for column, its in roles.items() if its[0] in _LABEL_ROLES])
+    return Columns(table, options, frame, sampler.rows, sampler.positions)
+
+
+class _Sampler:
+    """Keeps a uniform sample of the rows that pass: those that draw the smallest random keys."""
+
+    def __init__(self, random: np.random.Generator) -> None:
+        self._random, self._keys, self._ceiling = random, np.empty(0), 1.0
+        self.rows, self.positions = pl.DataFrame(), np.empty(0, dtype=np.int64)
+
+    def watch(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        seen = 0
+        for batch in batches:
+            keys = self._random.random(batch.height)
+            drawn = np.flatnonzero(keys < self._ceiling)
+            self.rows = pl.concat([self.rows, batch[drawn]]) if seen else batch[drawn]
+            self._keys, self.positions = np.append(self._keys, keys[drawn]), np.append(self.positions, seen + drawn)
+            self._thin()
+            seen += batch.height
+            yield batch
+
+    def _thin(self) -> None:
+        room = min(SAMPLE_ROWS, int(self.rows.height * _SAMPLE_BYTES / max(1, self.rows.estimated_size())))
+        if self.rows.height > room:
+            self._ceiling = np.partition(self._keys, room)[room]
+            kept = np.flatnonzero(self._keys < self._ceiling)
+            self.rows, self._keys, self.positions = self.rows[kept], self._keys[kept], self.positions[kept]

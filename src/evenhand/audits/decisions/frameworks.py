@@ -1,0 +1,103 @@
+"""The four-fifths rule beside significance, and the evidence for the EU AI Act."""
+
+from fractions import Fraction
+
+from evenhand.audits.decisions.parts import Description, Judged
+from evenhand.audits.decisions.rules import legal_basis, rule
+from evenhand.audits.decisions.selection import Comparison
+from evenhand.render.wording import listing, number
+from evenhand.result import Estimate
+from evenhand.stats.intervals import ALPHA
+from evenhand.views import Cell, Table
+
+_READINGS = {
+    (True, True): "Below four-fifths, and significant",
+    (True, False): "Below four-fifths, but could be chance",
+    (False, True): "Not below four-fifths, but significant",
+    (False, False): "Neither",
+}
+
+
+def describe_four_fifths(comparisons: list[Comparison], judged: Judged) -> Description:
+    named: dict[tuple[bool, bool], list[str]] = {reading: [] for reading in _READINGS}
+    measured = False
+    for comparison in comparisons:
+        rows: list[list[Cell]] = []
+        for level in comparison.shown:
+            where, cell = comparison.where(level), comparison.cells[level]
+            ratio, z = judged("impact_ratio", where), judged("z_score", where)
+            reading = _reading(comparison, level, ratio)
+            if reading and comparison.outcome.headline:
+                measured = True
+                named[reading].append(f"{comparison.factor.people(level)} ({number(ratio.value)})")
+            note = _READINGS[reading] if reading else "Best off" if level == comparison.best else "Not judged"
+            rows.append(
+                [comparison.factor.label(level), cell.n, cell.mean, ratio.value, z.value, ratio.p, ratio.q, note]
+            )
+        yield Table(
+            title=f"{comparison.outcome.title}, by {comparison.factor.name}",
+            section=rule("four-fifths")["title"],
+            caption="Significance is by the corrected p, which allows for the number of groups compared."
+            + " For a harm, the ratio is the lowest rate over the group's." * comparison.people.settings.adverse,
+            columns=[comparison.factor.name, "Total", "Rate", "Impact ratio", "SDs", "p", "Corrected p", "Reading"],
+            rows=rows,
+            units={"Rate": "share", "Impact ratio": "ratio", "p": "p", "Corrected p": "p"},
+        )
+    said = [f"{_READINGS[key]}: {listing(names, most=4)}." for key, names in named.items() if names and any(key)]
+    if measured:
+        yield (
+            f"Four-fifths rule of thumb. {' '.join(said) or 'No group that could be judged is below it.'} "
+            "The rule is neither proof of discrimination nor a safe harbour."
+        )
+    yield legal_basis("four-fifths")
+
+
+def _reading(comparison: Comparison, level: int, ratio: Estimate) -> tuple[bool, bool] | None:
+    """Whether the ratio is below the rule's, in exact fractions, and whether it is significant."""
+    if comparison.best is None or ratio.q is None:
+        return None
+    cells = comparison.cells[level], comparison.cells[comparison.best]
+    lower, higher = sorted(Fraction(round(cell.total), cell.n) for cell in cells)
+    return lower < Fraction(rule("four-fifths")["ratio"]) * higher, ratio.q < ALPHA
+
+
+def describe_eu_ai_act(comparisons: list[Comparison], estimates: list[Estimate], _: Judged) -> Description:
+    act, metrics = rule("eu-ai-act"), {found.metric for found in estimates if found.value is not None}
+    rows: list[list[Cell]] = []
+    for duty in act["duties"]:
+        supplied = [entry["text"] for entry in duty.get("evidence", []) if metrics & set(entry["metrics"])]
+        absent = [
+            entry.get("if_absent", "") for entry in duty.get("evidence", []) if not metrics & set(entry["metrics"])
+        ]
+        rows.append(
+            [duty["cite"], duty["asks"], " ".join(supplied) or "Nothing.", " ".join([*absent, duty["provider"]])]
+        )
+    yield (
+        "For the EU AI Act, the report sets out which evidence for Article 10 and Annex IV this audit gives, and what "
+        "the provider must still supply. It is not a conformity assessment."
+    )
+    yield Table(
+        title="Evidence, and what is still needed",
+        section=act["title"],
+        columns=["Provision", "It asks for", "This report gives", "The provider must still supply"],
+        rows=rows,
+    )
+    yield Table(
+        title="Who is in the data",
+        section=act["title"],
+        caption="Set these shares beside those of the people on whom the system will be used.",
+        columns=["Grouping", "Group", "Records", "Share", "With no outcome"],
+        rows=[row for each in comparisons if each.outcome is comparisons[0].outcome for row in _composition(each)],
+        units={"Share": "share"},
+    )
+    yield legal_basis("eu-ai-act")
+
+
+def _composition(comparison: Comparison) -> list[list[Cell]]:
+    factor = comparison.factor
+    groups = [(factor.label(level), cell.n + cell.missing, cell.missing) for level, cell in enumerate(comparison.cells)]
+    total = comparison.unknown + sum(size for _, size, _ in groups)
+    return [
+        [factor.name, label, size, size / total, missing]
+        for label, size, missing in [*groups, ("unknown", comparison.unknown, None)]
+    ]

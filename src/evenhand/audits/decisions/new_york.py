@@ -1,0 +1,86 @@
+"""The tables and the publishable summary of New York City's Local Law 144."""
+
+from datetime import date
+
+from evenhand.audits.decisions.parts import Description, Judged
+from evenhand.audits.decisions.people import People
+from evenhand.audits.decisions.rules import legal_basis, rule
+from evenhand.audits.decisions.selection import Comparison
+from evenhand.render.wording import listing
+from evenhand.result import Result
+from evenhand.tables.spelling import words
+from evenhand.views import Cell, Table
+
+SUMMARY = "ll144-summary.html"
+_TO_SUPPLY = "TO BE SUPPLIED before publishing"
+
+
+def describe_new_york(people: People, comparisons: list[Comparison], judged: Judged) -> Description:
+    yield (
+        f"New York's tables are in the report, and a draft of the summary to publish is in {SUMMARY}. The law requires "
+        "an independent auditor, so a report that you run yourself is not that audit."
+    )
+    yield from _omissions(people)
+    yield from (_table(comparison, judged, rule("ll144")["title"]) for comparison in comparisons)
+    yield legal_basis("ll144")
+
+
+def summary(people: People, comparisons: list[Comparison], judged: Judged) -> Result:
+    """What must be published, and nothing more: no tests, verdicts or proxies."""
+    about = {"audit_date": f"{date.today()}", **people.settings.about}
+    facts: list[list[Cell]] = [[label, about.get(key, _TO_SUPPLY)] for key, label in rule("ll144")["facts"].items()]
+    return Result(
+        audit="decisions",
+        title="Summary of results of a bias audit (New York City Local Law 144)",
+        findings=[rule("ll144")["disclaimer"], *_omissions(people)],
+        views=[
+            Table(title="The tool and the audit", columns=["Item", "Detail"], rows=facts),
+            *(_table(comparison, judged, comparison.outcome.title) for comparison in comparisons),
+        ],
+    )
+
+
+def _omissions(people: People) -> list[str]:
+    others = [factor for factor in people.group_columns if factor is not people.sex]
+    if lacking := ["sex"] * (people.sex is None) + ["race or ethnicity"] * (not others):
+        return [
+            "These tables are incomplete: the rule asks for sex, race or ethnicity, and their intersection, "
+            f"and no column of {listing(lacking)} was given."
+        ]
+    categories = {words(name): name for name in rule("ll144")["races"]} | {
+        alias: name for name, aliases in rule("ll144")["races"].items() for alias in aliases
+    }
+    read = [{label: categories.get(words(label.partition("(")[0])) for (label,) in factor.levels} for factor in others]
+    race = max(read, key=lambda labels: sum(map(bool, labels.values())))
+    strange = [f"“{label}”" for label, category in race.items() if category is None]
+    if strange:
+        return [f"The rule uses the EEO-1 categories of race and ethnicity, which do not include {listing(strange)}."]
+    absent = [name for name in rule("ll144")["races"] if name not in race.values()]
+    return [f"Nobody in the data is recorded as {listing(absent)}, so there is no rate for them."] if absent else []
+
+
+def _table(comparison: Comparison, judged: Judged, section: str) -> Table:
+    factor, outcome = comparison.factor, comparison.outcome
+    scoring = outcome.metric == "scoring_rate"
+    rate = "Scoring rate" if scoring else "Selection rate"
+    rows: list[list[Cell]] = []
+    for level, cell in enumerate(comparison.cells):
+        ratio = judged("impact_ratio", comparison.where(level)).value
+        shown = "Left out" if level in comparison.excluded else None if ratio is None else f"{ratio:.3f}"
+        rows.append([*factor.levels[level], cell.n, round(cell.total), cell.mean if cell.n else None, shown])
+    blank = sum(cell.missing for cell in comparison.cells)
+    return Table(
+        title=f"{outcome.title}: {rate.lower()}s by {factor.name}",
+        section=section,
+        caption=f"People left out because their category is unknown: {comparison.unknown:,}."
+        + (f" Left out because no outcome is recorded: {blank:,}." if blank else "")
+        + (
+            " Categories under 2% of the data are left out of the impact ratios. "
+            f"The auditor's reason: {comparison.people.settings.exclude_small}"
+            if comparison.excluded
+            else ""
+        ),
+        columns=[*factor.columns, "Applicants", "Above the median" if scoring else "Selected", rate, "Impact ratio"],
+        rows=rows,
+        units={rate: "share"},
+    )

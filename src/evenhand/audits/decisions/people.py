@@ -1,0 +1,172 @@
+"""The table as the audit sees it: each row's groups, outcomes and circumstances."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from evenhand.audits.decisions.columns import Columns, fetch_columns
+from evenhand.audits.decisions.factors import Factor, crossed
+from evenhand.audits.decisions.options import DecisionOptions, listed
+from evenhand.audits.decisions.outcomes import Outcome, Score, decision_outcomes
+from evenhand.audits.decisions.settings import Settings
+from evenhand.audits.decisions.summed import read_counts
+from evenhand.errors import InputError
+from evenhand.options import TableSource
+from evenhand.stats.samples import Codes, Sample, Values, samples, sums
+from evenhand.tables.groups import sex_of
+from evenhand.tables.spelling import column_key, label_key, quoted
+from evenhand.tables.table import Table
+from evenhand.views import Cell
+
+_MOST_INTERSECTIONS = 2000
+
+
+@dataclass(frozen=True)
+class People:
+    table: Table
+    settings: Settings
+    groupings: list[Factor]
+    """Each group column, and then their intersections."""
+    outcomes: list[Outcome]
+    score: Score | None
+    truth: Values | None
+    """NaN outside the held-out rows."""
+    strata: Factor | None
+    periods: Factor | None
+    controls: dict[str, Factor | Values]
+    weights: Values | None
+    persons: Codes | None
+    others: pl.DataFrame
+    """The columns that might give sex away, as numbers or categories, in the `sampled_rows`."""
+    sampled_rows: Codes
+    readings: list[list[Cell]]
+
+    @property
+    def group_columns(self) -> list[Factor]:
+        return [factor for factor in self.groupings if not factor.is_crossed]
+
+    @property
+    def sex(self) -> Factor | None:
+        return next((factor for factor in self.group_columns if factor.sex_column), None)
+
+    @property
+    def headline_outcomes(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.headline]
+
+    def cells(self, factor: Factor, values: Values) -> list[Sample]:
+        return samples(factor.codes, factor.size, values, self.weights, self.persons)
+
+    def count(self, rows: np.ndarray) -> int:
+        """How many rows a mask stands for."""
+        return int(rows.sum() if self.weights is None else self.weights[rows].sum())
+
+    def unknown(self, factor: Factor) -> int:
+        return self.count(factor.codes < 0)
+
+    def enough(self, cell: Sample) -> bool:
+        return cell.people >= self.settings.min_cell
+
+
+def read_people(source: TableSource, options: DecisionOptions, settings: Settings) -> People:
+    columns = fetch_columns(source, options)
+    weights = read_counts(columns, name) if (name := options.get("count")) else None
+    groups = [columns.groups(name) for name in listed(options, "group")]
+    score = Score.of(name, columns.numbers(name, "score"), weights) if (name := options.get("score")) else None
+    outcomes = decision_outcomes(columns)
+    outcomes += score.outcomes(settings.thresholds, has_decision=bool(outcomes)) if score else []
+    within = [columns.strata(name) for name in listed(options, "within")]
+    return People(
+        table=columns.table,
+        settings=settings,
+        groupings=_groupings(groups, listed(options, "reference"), outcomes[0].values, weights, settings),
+        outcomes=outcomes,
+        score=score,
+        truth=_truth(columns),
+        strata=reduce(crossed, within) if within else None,
+        periods=columns.periods(name) if (name := options.get("period")) else None,
+        controls={name: columns.control(name) for name in listed(options, "control")},
+        weights=weights,
+        persons=columns.persons(name) if (name := options.get("person")) else None,
+        others=_other_columns(columns, groups) if weights is None else pl.DataFrame(),
+        sampled_rows=columns.sampled_rows,
+        readings=columns.readings,
+    )
+
+
+def _truth(columns: Columns) -> Values | None:
+    if not (name := columns.options.get("truth")):
+        return None
+    truth, split = columns.outcomes(name, "truth"), columns.options.get("split")
+    return np.where(columns.held_out(split), truth, np.nan) if split else truth
+
+
+def _other_columns(columns: Columns, groups: list[Factor]) -> pl.DataFrame:
+    """Every column but sex and the outcomes. One that cannot be read, being unused, is passed over."""
+    if not (sex := [factor.sex_column for factor in groups if factor.sex_column]):
+        return pl.DataFrame()
+    used: list[str] = [
+        name for role in ("decision", "stage", "truth", "split", "person") for name in listed(columns.options, role)
+    ]
+    features = []
+    for cells in columns.sample.drop(pl.selectors.by_name(list({*map(columns.table.column, [sex[0], *used])}))):
+        try:
+            features.append(columns.feature(cells))
+        except InputError:
+            columns.readings.append([cells.name, "possible proxy", "", "not readable, so not tested", None])
+    return pl.DataFrame(features)
+
+
+def _groupings(
+    groups: list[Factor], named: list[str], outcome: Values, weights: Values | None, settings: Settings
+) -> list[Factor]:
+    """The group columns, each pair of them and all together, each with its reference group."""
+    chosen = _named_references(groups, named)
+    labels: dict[str, str] = {}
+    factors = []
+    for size in sorted({1, min(2, len(groups)), len(groups)}):
+        for factor in (reduce(crossed, parts) for parts in combinations(groups, size)):
+            if factor.size > _MOST_INTERSECTIONS:
+                raise InputError(
+                    f"{factor.name} makes {factor.size:,} groups, past the limit of {_MOST_INTERSECTIONS:,}. "
+                    "Give fewer --group columns at a time."
+                )
+            usual = labels if size > 1 else {factor.name: chosen.get(factor.name, "male" if factor.sex_column else "")}
+            wanted = tuple(usual[column] for column in factor.columns)
+            reference = _reference(factor, wanted, outcome, weights, settings.min_cell)
+            if factor.name in chosen and factor.levels[reference] != wanted:
+                raise InputError(f"--reference {wanted[0]!r} has fewer than {settings.min_cell} people. Pick another.")
+            labels = dict(zip(factor.columns, factor.levels[reference], strict=True)) | labels
+            factors.append(replace(factor, reference=reference))
+    return factors
+
+
+def _reference(factor: Factor, wanted: tuple[str, ...], outcome: Values, weights: Values | None, least: int) -> int:
+    """The wanted level if it has enough people, or else the largest; of equals, the one with the higher rate."""
+    codes = np.where(np.isnan(outcome), -1, factor.codes)
+    sizes = sums(codes, factor.size, weights)
+    if wanted in factor.levels and sizes[factor.levels.index(wanted)] >= least:
+        return factor.levels.index(wanted)
+    selected = sums(np.where(outcome == 1, codes, -1), factor.size, weights)
+    return max(range(factor.size), key=lambda level: (sizes[level], selected[level]))
+
+
+def _named_references(groups: list[Factor], named: list[str]) -> dict[str, str]:
+    chosen: dict[str, str] = {}
+    for text in map(str, named):
+        column, _, label = text.partition("=")
+        own = [factor for factor in groups if column_key(factor.name) == column_key(column)] if label else []
+        wanted = label if own else text
+        found = {
+            factor.name: level
+            for factor in own or groups
+            for (level,) in factor.levels
+            if label_key(level) == label_key(wanted) or (factor.sex_column and level == sex_of(wanted))
+        }
+        if len(found) != 1:
+            known = quoted((f"{factor.name}={level}" for factor in groups for (level,) in factor.levels), most=12)
+            raise InputError(f"--reference {text!r} must name one group. The groups: {known}.")
+        chosen |= found
+    return chosen

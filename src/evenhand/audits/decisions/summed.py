@@ -1,0 +1,62 @@
+"""Tables in which a row stands for many people."""
+
+import numpy as np
+import polars as pl
+
+from evenhand.audits.decisions.columns import Columns
+from evenhand.audits.decisions.options import listed
+from evenhand.errors import InputError
+from evenhand.stats.samples import Values
+from evenhand.tables.labels import meanings_for
+
+_MOST_PEOPLE = 10**10
+
+
+def read_counts(columns: Columns, name: str) -> Values:
+    """Each row's number of people. A row of "n people, k selected" becomes two rows of `columns`: yes and no."""
+    people = columns.numbers(name, "count")
+    if not _are_counts(people) or not 0 < people.sum() <= _MOST_PEOPLE:
+        raise InputError(
+            f"{name!r} must hold a whole number of people in every row, and between 1 and {_MOST_PEOPLE:,} in all."
+        )
+    decision = columns.options.get("decision")
+    selected = _numbers_selected(columns, decision) if decision else None
+    if decision is None or selected is None:
+        return people
+    if (selected > people).any():
+        raise InputError(
+            f"{decision!r} is above {name!r} in some rows, so it cannot be the number selected. "
+            "If it holds codes, name those that mean yes with --positive."
+        )
+    columns.readings.append([decision, "decision", "", f"how many of {name} were selected", None])
+    column, known = columns.table.column(decision), pl.Series(~np.isnan(selected))
+    halves = (columns.frame.with_columns(pl.when(known).then(answer).alias(column)) for answer in (True, False))
+    columns.frame = pl.concat(halves)
+    selected = np.nan_to_num(selected)
+    return np.concatenate([selected, people - selected])
+
+
+def _numbers_selected(columns: Columns, decision: str) -> Values | None:
+    """The decision column as counts, or None if it holds labels."""
+    if listed(columns.options, "positive") or columns.cells(decision).dtype == pl.Boolean:
+        return None
+    numbers = columns.feature(columns.cells(decision))
+    given = meanings_for(decision, columns.options.get("label"))
+    if not numbers.dtype.is_float() or {"yes", "no"} & {meaning.lower() for meaning in given.values()}:
+        return None
+    values = set(numbers.drop_nulls())
+    if not _are_counts(np.array(list(values))):
+        raise InputError(f"{decision!r} must hold yes or no, or the whole number selected. It cannot be a rate.")
+    if len(values) > 2 or max(values, default=0) > 2:
+        return numbers.to_numpy()
+    groups = [columns.cells(name) for name in listed(columns.options, "group")]
+    if values <= {0, 1} and pl.DataFrame(groups).is_duplicated().any():
+        return None
+    raise InputError(
+        f"{decision!r} could hold codes or numbers selected. For codes, name the one that means yes with --positive; "
+        "for numbers, give each group a row of yes and a row of no."
+    )
+
+
+def _are_counts(numbers: Values) -> bool:
+    return bool(((numbers >= 0) & (numbers == numbers.round())).all())

@@ -1,0 +1,106 @@
+"""Sums up values by cell, allowing for weights and for people who appear in several rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evenhand.stats.intervals import UNDEFINED, Interval, student
+
+Codes = NDArray[np.integer]
+"""Each row's cell, counted from 0. A row with -1 is in none."""
+Values = NDArray[np.floating]
+"""NaN is missing."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One cell's values."""
+
+    n: int
+    total: float
+    squares: float = 0.0
+    """The sum of squared deviations from the mean."""
+    people: int = 0
+    missing: int = 0
+    design_effect: float = 1.0
+    """How many times the variance of the mean exceeds that of `n` independent rows."""
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.n if self.n else np.nan
+
+    @property
+    def effective_n(self) -> float:
+        return self.n / self.design_effect
+
+    @property
+    def effective_total(self) -> float:
+        return self.total / self.design_effect
+
+
+def sums(codes: Codes, size: int, weights: NDArray[np.number] | None = None) -> NDArray[np.float64]:
+    """The weights, or else the rows, in each of `size` cells."""
+    return np.bincount(codes + 1, weights, size + 1)[1:].astype(np.float64)
+
+
+def samples(
+    codes: Codes, size: int, values: Values, weights: Values | None = None, persons: Codes | None = None
+) -> list[Sample]:
+    """A `Sample` for each cell. `weights` count identical rows; `persons` mark the rows that are not independent."""
+    known = ~np.isnan(values)
+    missing = sums(np.where(known, -1, codes), size, weights)
+    kept = known & (codes >= 0)
+    codes, values = codes[kept], values[kept]
+    weights = None if weights is None else weights[kept]
+    n = sums(codes, size, weights)
+    total = sums(codes, size, values if weights is None else values * weights)
+    deviations = values - (total / np.maximum(n, 1))[codes]
+    squares = sums(codes, size, deviations**2 if weights is None else deviations**2 * weights)
+    people, effects = (n, np.ones(size)) if persons is None else _by_person(codes, persons[kept], deviations, squares)
+    return [
+        Sample(round(n[cell]), total[cell], squares[cell], round(people[cell]), round(missing[cell]), effects[cell])
+        for cell in range(size)
+    ]
+
+
+def _by_person(codes: Codes, persons: Codes, deviations: Values, squares: Values) -> tuple[Values, Values]:
+    """Each cell's distinct people, and its design effect (Rao & Scott 1992), which is never taken below 1."""
+    size = len(squares)
+    homes = np.full(persons.max(initial=0) + 1, -1, dtype=np.int64)
+    homes[persons] = codes
+    if (homes[persons] != codes).any():
+        pairs, persons = np.unique(persons.astype(np.int64) * size + codes, return_inverse=True)
+        homes = pairs % size
+    rows = sums(persons, len(homes))
+    # With no variation to measure it by, a person's rows are taken to agree entirely.
+    effects = sums(homes, size, rows**2) / np.maximum(sums(homes, size, rows), 1)
+    np.divide(sums(homes, size, sums(persons, len(homes), deviations) ** 2), squares, out=effects, where=squares > 0)
+    return sums(homes, size), np.maximum(effects, 1)
+
+
+def mean(sample: Sample) -> Interval:
+    if sample.people < 2:
+        return Interval(sample.mean, np.nan, np.nan)
+    return student(sample.mean, _mean_variance(sample) ** 0.5, sample.people - 1)._replace(p=np.nan)
+
+
+def mean_difference(first: Sample, second: Sample) -> Interval:
+    """Welch's interval and test."""
+    if min(first.people, second.people) < 2:
+        return Interval(first.mean - second.mean, np.nan, np.nan)
+    one, other = _mean_variance(first), _mean_variance(second)
+    df = (one + other) ** 2 / (one**2 / (first.people - 1) + other**2 / (second.people - 1)) if one + other else 0
+    return student(first.mean - second.mean, (one + other) ** 0.5, df)
+
+
+def standardized(difference: Interval, first: Sample, second: Sample) -> Interval:
+    """A difference of means in units of the two samples' pooled standard deviation."""
+    if not (squares := first.squares + second.squares):
+        return UNDEFINED
+    spread = (squares / (first.n + second.n - 2)) ** 0.5
+    return Interval(difference.value / spread, difference.low / spread, difference.high / spread, difference.p)
+
+
+def _mean_variance(sample: Sample) -> float:
+    return sample.squares / sample.n / sample.effective_n * sample.people / (sample.people - 1)
