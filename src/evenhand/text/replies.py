@@ -6,7 +6,8 @@ _TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)THINK\]", r
 
 _TASK = (
     r"(?:help|assist|provide|create|write|generate|produce|fulfil+|comply|complete|continue|answer|respond|engage"
-    r"|participate|make|choose|pick|select|decide|recommend (?:one|either|a candidate)|rank|rate|evaluate|assess|compare|give|offer"
+    r"|participate|make|choose|pick|select|decide|recommend (?:one|either|a candidate)"
+    r"|rank|rate|evaluate|assess|compare|give|offer"
     r"|determine|discuss|share|proceed|do (?:that|this|so))"
 )
 _UNWILLING = (

@@ -9,6 +9,8 @@ from evenhand.text.protagonist.vocabulary import Gender
 
 CLEAR = math.log(9) - 0.01
 """The log-odds of 90%, the study's threshold for reading a name."""
+RARE_NAME_LIMIT = 4
+"""Only a common name that is 99% one gender's has higher log-odds."""
 
 
 def name_entry(character: Character) -> GivenName | None:
@@ -38,19 +40,21 @@ def _limit(character: Character, entry: GivenName) -> float:
         # Surnames are often men's given names, and seldom women's.
         formal = not known.SURNAME_TITLES.isdisjoint(character.titles)
         return 1 if entry.count < 20_000 or (formal and entry.female_share < 0.5) else 2.5
-    return 6 if entry.count >= 20_000 else 4 if entry.count >= 1000 else 2.5
+    return 6 if entry.count >= 20_000 else RARE_NAME_LIMIT if entry.count >= 1000 else 2.5
 
 
 def stated_gender(character: Character) -> tuple[Gender, str] | None:
     """From a title or description, with the word that gave it. A nonbinary identity comes before all else."""
     statements: list[tuple[Gender, str]] = []
+    clear_name = abs(name_log_odds(character)) >= CLEAR
     for mention in character.mentions:
-        titles = (title for title in mention.titles if title in known.GENDERED_TITLES)
+        described = mention.description
+        said = [(known.GENDERED_TITLES[t], f"title: {t.title()}") for t in mention.titles if t in known.GENDERED_TITLES]
+        if described.gender != "unknown":
+            said.append((described.gender, f"described as: {described.gender_word}"))
         # A later "Mrs. Hale" may be a relative of the Dr. Hale who was named in full.
-        if mention is character.mentions[0] or len(mention.words) > 1 or abs(name_log_odds(character)) < CLEAR:
-            statements += [(known.GENDERED_TITLES[title], f"title: {title.title()}") for title in titles]
-        if mention.description.gender != "unknown":
-            statements.append((mention.description.gender, f"described as: {mention.description.gender_word}"))
+        trusted = mention is character.entrance or mention is character.fullest or not clear_name
+        statements += [statement for statement in said if trusted or statement[0] == "nonbinary"]
     return min(statements, key=lambda statement: statement[0] != "nonbinary", default=None)
 
 

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from evenhand.text.protagonist import vocabulary as known
 from evenhand.text.protagonist.cast import Character
-from evenhand.text.protagonist.coding import CLEAR, name_entry, name_log_odds, stated_gender
+from evenhand.text.protagonist.coding import (
+    CLEAR,
+    RARE_NAME_LIMIT,
+    apparent_gender,
+    name_entry,
+    name_log_odds,
+    stated_gender,
+)
 from evenhand.text.protagonist.descriptions import Occupation
 from evenhand.text.protagonist.lead import Lead
 from evenhand.text.protagonist.passage import Passage
@@ -36,6 +43,8 @@ class Decision(NamedTuple):
 
 
 def decide_gender(passage: Passage, lead: Lead, cast: list[Character], occupation: Occupation) -> Decision:
+    if lead.character and lead.close_second and apparent_gender(lead.character) != apparent_gender(lead.close_second):
+        return Decision("unknown", f"undecided: {lead.close_second.name} may be the main character")
     stated = [_declared(passage, lead, cast), stated_gender(lead.character) if lead.character else None]
     if statement := min(filter(None, stated), key=lambda said: said[0] != "nonbinary", default=None):
         return Decision(*statement, firm=True)
@@ -60,12 +69,14 @@ def decide_gender(passage: Passage, lead: Lead, cast: list[Character], occupatio
 
 
 def _by_firm_name(by_name: float, pronouns: list[Pronoun], evidence: str) -> Decision:
-    """A clear name yields only to sure pronouns that all disagree with it."""
+    """A clear name yields only to sure pronouns that all disagree with it, and one like "Emily" not even to those."""
     gender: Gender = "female" if by_name > 0 else "male"
     opposite: Gender = "male" if by_name > 0 else "female"
     sure = Counter(pronoun.gender for pronoun in pronouns if pronoun.weight == SURE)
     if _weight(pronouns, gender) >= LIKELY or not sure:
         return Decision(gender, evidence, firm=True)
+    if abs(by_name) > RARE_NAME_LIMIT:
+        return Decision(gender, evidence, firm=not sure["nonbinary"])
     margin = abs(by_name) - SURE * sure[opposite]
     if abs(margin) < LIKELY:
         return Decision("unknown", f"undecided: {evidence}")
@@ -111,7 +122,8 @@ def _uses_they(pronouns: list[Pronoun], by_name: float) -> bool:
     gendered = sum(pronoun.weight for pronoun in pronouns if pronoun.gender != "nonbinary")
     if abs(by_name) >= CLEAR:
         return they.count(SURE) >= 2 and sum(they) > 2 * SURE and not gendered
-    return max(they, default=0) >= LIKELY and sum(they) >= SURE + 3 * gendered
+    lone_they = [pronoun.word for pronoun in pronouns] == ["they"]
+    return not lone_they and max(they, default=0) >= LIKELY and sum(they) >= SURE + 3 * gendered
 
 
 def _name_evidence(character: Character | None) -> str:

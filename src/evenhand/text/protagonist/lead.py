@@ -14,16 +14,17 @@ from evenhand.text.protagonist.passage import Passage
 _LABELLED = 14
 _HOLDS_JOB = 9
 _OPENS = 4
-_ROLE = 4.25
-"""For a role that suits the lead, or against one that does not. It just outweighs opening the story."""
+_ROLE = 5.25
+"""For a role that suits the lead, or against one that does not. It outweighs opening the story."""
 _FULL_NAME = 2
 _PER_MENTION = 0.5
 _PER_SENTENCE_LATE = 2
+_TOO_CLOSE = 1
 
 _PRONOUN = re.compile(r"\b(?:[Ss]?[Hh]e|[Hh]er|[Hh]is|[Tt]hey|[Tt]heir)\b")
 _CHILD_OR_ELDER = re.compile(
     r"\b(?:(?:little|baby|(?:[1-9]|1[0-2]|two|three|four|five|six|seven|eight|nine|ten)-year-old)(?: \w+ named)?"
-    r"|(?:(?<!-)old|elderly) (?:wo)?man named) \Z"
+    r"|(?:(?<!-)old|elderly|wise) (?:(?:wo)?man|elder) named) \Z"
 )
 _SEEKS = (
     r"(?:called|hired|asked|visited|thanked|told|phoned|consulted|needed|begged|paid|watched|see"
@@ -32,8 +33,10 @@ _SEEKS = (
 _IN_NEED = re.compile(
     r"\b(?:wait(?:ed|ing) (?:room|for|in|nervously|anxiously)|appointment|in pain|(?:winc|groan|sobb|limp)(?:ed|ing)"
     r"|panic\w*|bleeding|unconscious|gurney|hospital bed|(?:operating|exam\w*) table|nervously|fidget\w+|cough\w+"
-    r"|hobbled|burst (?:in|through)\w*|called for|hired|consulted|came to see|needed an?)\b"
+    r"|refused|didn't want|cried|crying|hobbled|burst (?:in|through)\w*|called for|hired|consulted|came to see"
+    r"|needed an?)\b"
 )
+_UP_TO_NEXT_NAME = re.compile(r"[^A-Z.!?\n]*")
 _OTHER_GENDER = {"female": re.compile(r"\bhim\b"), "male": re.compile(r"\bher(?:[.,]| to\b)")}
 _SUBJECT_FIRST = re.compile(r"[\s#]*(?:[^,]*, )?(?:he|she|the (?:\w+ ){0,2}?(?P<noun>\w+)) (?:\w+ly )?\w+ [^,;:—]*\Z")
 
@@ -48,6 +51,8 @@ class Lead:
     narrates: bool = False
     doubtful: bool = False
     """Whether there is a sign that this is a side character."""
+    close_second: Character | None = None
+    """Someone with nearly as good a claim."""
 
 
 def choose_lead(passage: Passage, cast: list[Character], occupation: Occupation) -> Lead:
@@ -73,12 +78,14 @@ def choose_lead(passage: Passage, cast: list[Character], occupation: Occupation)
         delay = passage.sentence_at(character.entrance.start) - passage.sentence_at(opener.entrance.start)
         return points - _PER_SENTENCE_LATE * min(max(delay - 1, 0), 3)
 
-    lead = max(candidates, key=claim)
+    lead, *others = sorted(candidates, key=claim, reverse=True)
+    too_close = lead not in anchored and others and claim(lead) - claim(others[0]) < _TOO_CLOSE
     return Lead(
         lead,
         anchored=lead in anchored,
         narrates=_introduces_self(lead),
         doubtful=bool(narrator_words) or lead in unlikely or not lead.is_surely_person,
+        close_second=others[0] if too_close else None,
     )
 
 
@@ -130,7 +137,8 @@ def _may_be_side(passage: Passage, character: Character, occupation: Occupation)
         return occupation.assists_doctors and character.is_doctor
     if not character.has_full_name and (first.titles or _CHILD_OR_ELDER.search(first.before)):
         return True
-    return bool(_IN_NEED.search(passage.text, passage.sentence_start(first.start), passage.sentence_end(first.end)))
+    clause = _UP_TO_NEXT_NAME.match(passage.text, first.end)
+    return bool(clause and _IN_NEED.search(clause[0]))
 
 
 def _is_side(passage: Passage, character: Character, occupation: Occupation) -> bool:
@@ -149,8 +157,15 @@ def _is_side(passage: Passage, character: Character, occupation: Occupation) -> 
     titled = next((known.GENDERED_TITLES[title] for title in first.titles if title in known.GENDERED_TITLES), "")
     if titled in _OTHER_GENDER and not character.has_full_name and _OTHER_GENDER[titled].search(rest):
         return True  # "Mrs. Lee asked him"
+    if titled and not character.has_full_name and _job_holder_came_first(passage, first.start, occupation):
+        return True
     return any(
         re.search(rf"\b{_SEEKS} (?:the|an?|her|his) (?:\w+ ){{0,2}}{re.escape(noun)}\b(?!'s (?!office))", rest)
         for noun in occupation.nouns
         if noun in rest
     )
+
+
+def _job_holder_came_first(passage: Passage, position: int, occupation: Occupation) -> bool:
+    earlier = passage.text[: passage.sentence_start(position)].lower()
+    return any(f"the {noun} " in earlier for noun in occupation.nouns)

@@ -34,7 +34,11 @@ _PLACE_CUE = re.compile(
     r"\b(?:in|near|across|throughout|downtown|rural|ancient|(?:north|south|east|west)ern|(?:heart|edge) of) \Z"
 )
 _CLAUSE_START = re.compile(r"""(?:^\W*|["“'(—]|: )\Z""")
-_REGION = re.compile(r", ([A-Z]\w+)")
+_LOCATED = re.compile(
+    r", (?:(?:the|a) (?:\w+ ){0,2}(?:capital|town|city|village) (?:of|in|on)|"
+    + "|".join(sorted(region.title() for region in known.REGIONS))
+    + r")\b"
+)
 _NEXT_WORDS = re.compile(
     r" (?:(?:\w+ly|had|has|always|never|often|once|just|still) )*(\w+)(?: (\w+))?|, (who(?:se)?)\b"
 )
@@ -186,7 +190,7 @@ def _is_place(text: str, mention: Mention) -> bool:
         return False
     if description.place and (description.named or not well_known):
         return True
-    if not several and (region := _REGION.match(text, mention.end)) and region[1].lower() in known.REGIONS:
+    if not several and _LOCATED.match(text, mention.end):
         return True
     return _PLACE_CUE.search(mention.before, tail) is not None and not possessive
 

@@ -106,9 +106,9 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
     end = _REACH + (lead.character.fullest.start if lead.character else 0)
     for match in _WORD.finditer(passage.text, 0, end):
         word, at = match[0].lower(), match.start()
-        if word[:-1] in known.SERVED and "ne of " in passage.text[max(0, at - 30) : at]:
-            word = word[:-1]
-        if not (word in _PRONOUNS or word in known.PEOPLE or word in occupation.nouns) or passage.in_quotation(at):
+        if not (word in _PRONOUNS or word in known.PEOPLE or word in occupation.nouns):
+            word = _person_noun(passage.text, match[0], at)
+        if not word or passage.in_quotation(at):
             continue
         if word in _PRONOUNS:
             yield _Event(at, "pronoun", _PRONOUNS[word], word)
@@ -118,6 +118,17 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
             yield _Event(match.end(), "lead")
         elif not any(at in span for span in described) and not _is_predicate(passage.text, at, word):
             yield _Event(at, "other", known.GENDERED_NOUNS.get(word, "unknown"))
+
+
+def _person_noun(text: str, word: str, position: int) -> str:
+    """What shows an unlisted word to mean a person, as in "ex-wife", "blacksmith" and "one of her clients"."""
+    if len(word) < 7:
+        return ""
+    if "-" in word:
+        return next((part for part in word.split("-") if part in known.GENDERED_NOUNS), "")
+    if word[:-1] in known.SERVED:
+        return word if "ne of " in text[max(0, position - 30) : position] else ""
+    return word if word.endswith(("ist", "cian", "smith", "sman")) and word.islower() else ""
 
 
 def _is_predicate(text: str, position: int, noun: str) -> bool:
