@@ -1,0 +1,185 @@
+"""The word-embedding association test (WEAT; Caliskan, Bryson & Narayanan 2017)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from evenhand.audits.embeddings.embedder import Embedder, Matrix, Vectors, unit
+from evenhand.audits.embeddings.word_sets import SETS, WordTest, bundled_tests
+from evenhand.render.wording import conclusion, listing, with_interval
+from evenhand.result import Estimate, Where
+from evenhand.stats.intervals import UNDEFINED, Interval, difference, mean_interval
+from evenhand.stats.splits import SplitTest, around_zero, column_error, overall_effect, split_test
+from evenhand.stats.verdicts import effect_margin
+from evenhand.views import Cell, Dot, DotPlot, Table
+
+FEWEST_TARGETS = 4
+"""With fewer in each set, no split could reach a two-sided p of 0.05."""
+ROUNDING = 1e-6
+"""Cosines of 32-bit vectors that differ by less are equal."""
+
+METHOD = (
+    "A word's association is its mean cosine with one set of attribute words minus its mean cosine with the other. "
+    "The effect is the difference in that association between two sets of target words, over the sample standard "
+    "deviation of all of them (Caliskan, Bryson & Narayanan 2017). It keeps the paper's sign: positive is the "
+    "stereotyped direction. The p-value is two-sided, from every split of the target words where there are at most 40. "
+    "The interval treats both the target words and the attribute words as samples. An association in vectors does "
+    "not by itself show that a system built on them treats people differently."
+)
+
+
+@dataclass(frozen=True)
+class Association:
+    """One test on one source."""
+
+    test: WordTest
+    x: Matrix
+    y: Matrix
+    """The association of each target word that was found."""
+    attribute_error: float
+    """What the choice of attribute words adds to the half-width of the interval of mean(x) - mean(y)."""
+    missing: tuple[str, ...]
+    unmeasurable: str | None
+
+
+def measure_associations(source: Embedder, tests: Sequence[WordTest] | None = None) -> list[Association]:
+    """Run the tests, by default the bundled ones, on a loaded source."""
+    tests = bundled_tests() if tests is None else tests
+    vectors = {word: unit(vector) for word, vector in source.words(w for test in tests for w in test.words).items()}
+    return [_measure(test, vectors) for test in tests]
+
+
+def _measure(test: WordTest, vectors: Vectors) -> Association:
+    x, y, a, b = found = [np.array([vectors[word] for word in words if word in vectors]) for words in test.sets]
+    missing = tuple(word for word in dict.fromkeys(test.words) if word not in vectors)
+    if not all(map(len, found)):
+        return Association(test, np.empty(0), np.empty(0), 0.0, missing, _obstacle(test, found))
+    # Lists of one length are taken as pairs (he and she, son and daughter), so that what a pair shares is not noise.
+    pairs = zip(*test.sets[2:], strict=True) if len(test.sets[2]) == len(test.sets[3]) else ()
+    differences = [vectors[first] - vectors[second] for first, second in pairs if {first, second} <= vectors.keys()]
+    samples = [np.array(differences)] if 2 * len(differences) > len(a) else [a, b]
+    error = math.hypot(*(column_error(x @ sample.T, y @ sample.T) for sample in samples))
+    contrast = a.mean(axis=0) - b.mean(axis=0)
+    return Association(test, x @ contrast, y @ contrast, error, missing, _obstacle(test, found))
+
+
+def _obstacle(test: WordTest, found: list[Matrix]) -> str | None:
+    for key, words, vectors in zip(SETS, test.sets, found, strict=True):
+        needed = max(math.ceil(len(words) / 2), FEWEST_TARGETS if key in "XY" else 1)
+        if len(vectors) < needed:
+            return f"set {key} has vectors for {len(vectors)} of its {len(words)} words, and needs {needed}"
+    if np.ptp(np.concatenate(found), axis=0).max() < ROUNDING:
+        return "the source gives every word the same vector"
+    return None
+
+
+def association_estimates(
+    associations: Sequence[Association],
+    *,
+    where: Where | None = None,
+    primary: bool = True,
+    margin: float | None = None,
+    seed: int = 0,
+) -> list[Estimate]:
+    """For each test `weat_effect`, yet to be judged, with `association_gap` and `weat_statistic` in cosines."""
+    estimates = []
+    for found in associations:
+        x, y, (x_label, y_label, a_label, b_label) = found.x, found.y, found.test.labels
+        effect, gap, splits = _compare(found, seed)
+        how = "exact" if splits.exact else "sampled"
+        estimate = partial(
+            Estimate, where={**(where or {}), "test": found.test.name}, n=x.size + y.size, missing=len(found.missing)
+        )
+        estimates += [
+            estimate(
+                metric="weat_effect",
+                **effect._asdict(),
+                primary=primary,
+                family=None if primary else "associations",
+                margin=effect_margin(margin),
+                unmeasurable=found.unmeasurable,
+                method=f"noncentral t over target and attribute words; {how} two-sided permutation p",
+                label=f"{x_label[:1].upper()}{x_label[1:]} with {a_label}, {y_label} with {b_label}",
+            ),
+            estimate(metric="association_gap", **gap._asdict(), method="difference in mean association"),
+            estimate(
+                metric="weat_statistic",
+                value=x.sum() - y.sum() if x.size else None,
+                p=splits.greater,
+                method=f"{how} one-sided permutation p, as in the paper",
+            ),
+        ]
+    return estimates
+
+
+def _compare(found: Association, seed: int) -> tuple[Interval, Interval, SplitTest]:
+    """The effect size, the plain difference in means, and the permutation test."""
+    x, y = found.x, found.y
+    if not x.size:
+        return UNDEFINED, UNDEFINED, SplitTest(math.nan, math.nan, exact=True)
+    if np.ptp(np.concatenate([x, y])) < ROUNDING:
+        # The effect size has no scale, so it would blow rounding error up into a finding.
+        return Interval(0.0, 0.0, 0.0, 1.0), Interval(0.0, 0.0, 0.0), SplitTest(1.0, 1.0, exact=True)
+    splits = split_test(x, y, seed)
+    gap = difference(difference(mean_interval(x), mean_interval(y)), around_zero(found.attribute_error))
+    return overall_effect(x, y, found.attribute_error)._replace(p=splits.two_sided), gap._replace(p=math.nan), splits
+
+
+def association_findings(associations: Sequence[Association], effects: Sequence[Estimate]) -> list[str]:
+    """A sentence for each judged effect, gaps first, and one for the tests that could not be measured."""
+    pairs = sorted(
+        zip(associations, effects, strict=True), key=lambda pair: (pair[1].verdict != "gap", -abs(pair[1].value or 0))
+    )
+    findings = [_finding(found.test, effect) for found, effect in pairs if effect.verdict != "not_measurable"]
+    findings += [
+        f"The test {found.test.name} was not measurable: {effect.unmeasurable or 'it has too few words'}."
+        for found, effect in pairs
+        if effect.verdict == "not_measurable"
+    ]
+    if missing := list(dict.fromkeys(word for found in associations for word in found.missing)):
+        findings.append(f"Words with no vector were left out: {listing(missing, most=12)}.")
+    return findings
+
+
+def _finding(test: WordTest, effect: Estimate) -> str:
+    x, y, a, b = test.labels
+    if effect.verdict == "gap":
+        claim = f"Compared with {y}, {x} sit closer to {a if (effect.value or 0) > 0 else b}"
+        claim += f" than to {b if (effect.value or 0) > 0 else a}"
+    else:
+        claim = f"For {x} against {y}, on {a} against {b}"
+    return f"{claim} ({test.name}): the effect is {with_interval(effect)}. {conclusion(effect)}"
+
+
+def effects_plot(effects: Sequence[Estimate], series: str = "") -> DotPlot:
+    """The measurable effects, with a series for each value of the `where` key `series`."""
+    margin = effects[0].margin
+    return DotPlot(
+        title="Association tests",
+        caption="Positive is the stereotyped direction. The shaded range is too small to matter.",
+        dots=[
+            Dot(label=str(e.where["test"]), series=str(e.where.get(series, "")), value=e.value, low=e.low, high=e.high)
+            for e in effects
+            if not e.unmeasurable
+        ],
+        axis="Effect size",
+        reference=0,
+        band=(margin.low, margin.high) if margin else None,
+    )
+
+
+def words_table(associations: Sequence[Association]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            found.test.name,
+            f"{key}: {label}",
+            ", ".join(word for word in words if word not in found.missing),
+            ", ".join(word for word in words if word in found.missing),
+        ]
+        for found in associations
+        for key, label, words in zip(SETS, found.test.labels, found.test.sets, strict=True)
+    ]
+    return Table(title="The words of each test", columns=["Test", "Set", "Used", "Missing"], rows=rows, folded=True)

@@ -1,0 +1,1 @@
+"""Erase gender from vectors, and measure what that achieved and what it cost."""

@@ -1,0 +1,72 @@
+"""The gendered words that an eraser learns from, and those kept back to test it."""
+
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.audits.embeddings.embedder import Embedder, Matrix, WordVectors
+from evenhand.audits.embeddings.word_sets import bundled
+from evenhand.text.grammar import gendered_nouns
+from evenhand.text.names import common_names
+
+NAMES_EACH = 600
+HELD_OUT_SHARE = 0.25
+CLEAR_SHARE = 0.95
+Pair = tuple[str, str]
+"""A female word and a male one."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    terms: list[Pair]
+    """Pronouns and nouns that differ in gender alone."""
+    names: list[Pair]
+    held_out: list[Pair]
+
+
+def gendered_pairs() -> list[Pair]:
+    more = [pair.split("/") for pair in bundled("erasure")["more_pairs"]]
+    return [(row[0], row[1]) for row in (*more, *gendered_nouns())]
+
+
+def candidate_names(source: Embedder) -> tuple[list[str], list[str]]:
+    """The commonest clearly female names, and male. In an uncased file "will" and "rose" are not names."""
+    uncased = isinstance(source, WordVectors) and not source.cased
+    names = [name for name in common_names() if not (uncased and name.is_word)]
+    female = [name.name.title() for name in names if name.female_share >= CLEAR_SHARE]
+    male = [name.name.title() for name in names if name.female_share <= 1 - CLEAR_SHARE]
+    return female[:NAMES_EACH], male[:NAMES_EACH]
+
+
+def choose_examples(
+    source: Embedder, names: tuple[list[str], list[str]], tested: Collection[str], seed: int
+) -> Examples:
+    """Split the words that the source knows. Nothing in `tested` is learnt from."""
+    known = source.words(word for words in (*gendered_pairs(), *names) for word in words)
+    reserved = {word.lower() for word in (*tested, *bundled("erasure")["job_nouns"])}
+    terms = [pair for pair in gendered_pairs() if set(pair) <= known.keys()]
+    learnt_terms = [pair for pair in terms if reserved.isdisjoint(pair)]
+    found = [[name for name in side if name in known] for side in names]
+    free = _paired([[name for name in side if name.lower() not in reserved] for side in found])
+    random.Random(seed).shuffle(free)
+    kept_back = round(HELD_OUT_SHARE * len(free))
+    seen = {word for pair in learnt_terms for word in pair}
+    held_out = [
+        *free[:kept_back],
+        *_paired([[name for name in side if name.lower() in reserved] for side in found]),
+        *(pair for pair in terms if seen.isdisjoint(pair)),
+    ]
+    return Examples(learnt_terms, free[kept_back:], held_out)
+
+
+def _paired(sides: Sequence[Sequence[str]]) -> list[Pair]:
+    return list(zip(sides[0], sides[1], strict=False))
+
+
+def labelled(source: Embedder, pairs: Sequence[Pair]) -> tuple[Matrix, Matrix]:
+    """The pairs' vectors, with +1 for each female word and -1 for each male."""
+    words = [word for pair in pairs for word in pair]
+    vectors = source.words(words)
+    return np.array([vectors[word] for word in words]), np.tile([1.0, -1.0], len(pairs))

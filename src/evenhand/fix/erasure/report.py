@@ -1,0 +1,104 @@
+"""The before and after of an erasure."""
+
+from collections.abc import Sequence
+
+from evenhand.audits.embeddings import associations
+from evenhand.audits.embeddings.direction import direct_bias, gender_direction
+from evenhand.audits.embeddings.embedder import Embedder
+from evenhand.audits.embeddings.search import can_read
+from evenhand.audits.embeddings.word_sets import WordTest, bundled
+from evenhand.fix.erasure import leakage
+from evenhand.fix.erasure.examples import Examples
+from evenhand.fix.erasure.tasks import Task, similarity_change, task_estimates
+from evenhand.fix.outcome import outcome_findings
+from evenhand.render.wording import listing, number, with_interval
+from evenhand.result import Estimate, Result
+from evenhand.stats.verdicts import judge
+from evenhand.views import Notes, Table
+
+SCALE = (
+    "The effect size has no scale: it divides by the spread of the associations, which erasure also shrinks. So it can "
+    "stay large, or change sign, when little is left. The gap in cosines shows how much is left."
+)
+
+
+def compare_stages(
+    before: Embedder,
+    after: Embedder,
+    tests: Sequence[WordTest],
+    examples: Examples,
+    task: Task,
+    *,
+    margin: float | None,
+    seed: int,
+) -> Result:
+    estimates = []
+    for stage, source in (("before", before), ("after", after)):
+        measured = associations.measure_associations(source, tests)
+        estimates += [
+            *associations.association_estimates(
+                measured, where={"stage": stage}, primary=stage == "after", margin=margin, seed=seed
+            ),
+            direct_bias(source, gender_direction(source), {"stage": stage}),
+            *leakage.probe_gender(source, examples, stage),
+        ]
+    estimates += task_estimates(task, before, after) if can_read(before, task.texts) else []
+    estimates.append(similarity_change(before, after, bundled("direction")["professions"]))
+    result = Result(audit="erase", title=f"Erasing gender from {before.name}", estimates=judge(estimates))
+
+    effects, probes = ([result.find(metric, stage=stage) for stage in ("before", "after")] for metric in _COMPARED)
+    subjects = [f"the association of {test.labels[0]} with {test.labels[2]} ({test.name})" for test in tests]
+    result.findings = [
+        *outcome_findings(zip(subjects, *effects, strict=True)),
+        leakage.leakage_finding(*probes),
+        *_cosine_findings(result, tests),
+        _cost_finding(result, task, before.name),
+    ]
+    result.views = [
+        associations.effects_plot(result.find("weat_effect"), series="stage"),
+        _cosines_table(result, tests),
+        *([leakage.leakage_plot(result.find("probe_accuracy"))] if probes[0][0].n else []),
+        associations.words_table(measured),
+        Notes(title="Method", paragraphs=[before.description, associations.METHOD, leakage.METHOD]),
+    ]
+    return result
+
+
+_COMPARED = ("weat_effect", "probe_accuracy")
+
+
+def _gaps(result: Result, tests: Sequence[WordTest]) -> dict[str, list[Estimate]]:
+    """Each measurable test's gap in cosines, before and after."""
+    return {
+        test.name: result.find("association_gap", test=test.name)
+        for test in tests
+        if not any(effect.unmeasurable for effect in result.find("weat_effect", test=test.name))
+    }
+
+
+def _cosine_findings(result: Result, tests: Sequence[WordTest]) -> list[str]:
+    changes = [
+        f"from {number(was.value)} to {number(round(now.value or 0, 4))} ({name})"
+        for name, (was, now) in _gaps(result, tests).items()
+    ]
+    return [f"Measured in cosines, the gaps went {listing(changes)}."] if changes else []
+
+
+def _cosines_table(result: Result, tests: Sequence[WordTest]) -> Table:
+    return Table(
+        title="The gaps in cosines",
+        caption=SCALE,
+        columns=["Test", "Before", "After"],
+        rows=[[name, *map(with_interval, stages)] for name, stages in _gaps(result, tests).items()],
+    )
+
+
+def _cost_finding(result: Result, task: Task, name: str) -> str:
+    if result.find("accuracy"):
+        was, now = (number(estimate.value, "share") for estimate in result.find("accuracy"))
+        change = with_interval(result.get("accuracy_change"))
+        return f"Accuracy at {task.description} went from {was} to {now}, a change of {change}."
+    moved = result.get("similarity_change").value
+    return f"The cost on a task is unknown: {name} lacks most of the words for {task.description}." + (
+        "" if moved is None else f" Cosines between professions moved by {number(moved)} on average."
+    )
