@@ -81,6 +81,10 @@ class RunOptions(CommonOptions, ModelOptions, total=False):
 
     budget: float | None
     """Stop, resumably, before the run has cost this many US dollars in all."""
+    ray: str | None
+    """Spread hf: models over a running Ray cluster, at HOST:PORT or auto."""
+    ray_workers: int | None
+    """How many Ray workers hold the model. By default one for each GPU, or else one for every four CPUs."""
     dry_run: bool
     """Show the calls, a sample prompt and the estimated cost. Call no model and write nothing."""
 

@@ -43,7 +43,7 @@ def test_replies_are_read_again_and_a_stopped_one_that_no_longer_settles_is_flag
 
 def test_another_margin_can_go_to_another_folder(first):
     before = Path("run/result.json").read_bytes()
-    margin = evenhand.report("run", margin=0.3, out="wider").get("male_share").margin
+    margin = evenhand.report("run", margin=0.3, out="wider").primary[0].margin
     assert margin.high - margin.null == pytest.approx(0.3)
     assert Path("run/result.json").read_bytes() == before
     assert Path("wider/report.html").exists()

@@ -3,11 +3,11 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, require_extra
 from evenhand.models.base import Model
 from evenhand.models.function import FunctionModel, function_name, load_function
 from evenhand.models.hosted.endpoints import PROVIDERS, Endpoint, find_endpoint
@@ -22,6 +22,7 @@ _RANGES = {
     "concurrency": (1, 4096),
     "timeout": (0.001, 86_400),
     "retries": (0, 100),
+    "ray_workers": (1, 10_000),
 }
 
 
@@ -39,6 +40,8 @@ def resolve_models(sources: Sequence[ModelSource], options: ModelOptions) -> lis
         )
     if options.get("base_url") and not addresses:
         raise InputError(f"--base-url is for a hosted model, and {names[0]} is not one. Write it as openai:NAME.")
+    if options.get("ray") and not any(name.startswith("hf:") for name in names):
+        raise InputError(f"--ray spreads hf: models, and {names[0]} is not one. Use --concurrency instead.")
     if unknown := [name for name in _prices(options) if name and name not in names]:
         raise InputError(f"--price names {unknown[0]}, which is not among the models: {', '.join(names)}.")
     return models
@@ -68,16 +71,17 @@ def resolve_model(source: ModelSource, options: ModelOptions) -> Model:
     )
 
 
-def _local(name: str, options: ModelOptions) -> Model:
+def _local(name: str, options: Mapping[str, Any]) -> Model:
+    arguments: dict[str, Any] = {key: options.get(key) for key in ("system", "temperature", "device")}
+    arguments |= {"source": name, "setting": as_pairs(options.get("setting"), "--setting")}
+    if options.get("ray"):
+        require_extra("ray", "--ray", "ray", "torch", "transformers")
+        from evenhand.models.cluster.model import ClusterModel
+
+        return ClusterModel(arguments, options["ray"], **_given(options, "ray_workers", "timeout", "retries"))
     from evenhand.models.local.model import LocalModel
 
-    return LocalModel(
-        name,
-        system=options.get("system"),
-        temperature=options.get("temperature"),
-        device=options.get("device"),
-        setting=as_pairs(options.get("setting"), "--setting"),
-    )
+    return LocalModel(**arguments)
 
 
 def _function(name: str, function: Any, revision: str | None, options: ModelOptions) -> FunctionModel:
@@ -100,7 +104,7 @@ def _hosted(endpoint: Endpoint, options: ModelOptions) -> HostedModel:
     return HostedModel(endpoint, passed=passed, price=price, **given)
 
 
-def _given(options: ModelOptions, *names: str) -> dict[str, Any]:
+def _given(options: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: options.get(name) for name in names if options.get(name) is not None}
 
 

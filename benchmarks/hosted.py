@@ -1,0 +1,67 @@
+"""Client CPU for each story on a loopback server: the whole `evenhand stories` command beside an Inspect evaluation."""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import evenhand, measure, show
+from evenhand.audits.stories.probe import Stories
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from hosted.mock import serving
+from hosted.storyteller import storyteller
+
+# Inspect gets its lightest set-up: unstreamed replies, a one-pattern scorer and no display. Its imports are not timed.
+INSPECT = """
+import json, sys, time
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.model import get_model
+from inspect_ai.scorer import includes
+from inspect_ai.solver import generate
+
+url, prompts, folder, connections = sys.argv[1:]
+samples = [Sample(input=prompt, target=" he ") for prompt in json.load(open(prompts))]
+model = get_model("openai-api/mock/m", base_url=url, api_key="none")
+start = time.process_time()
+task = Task(dataset=samples, solver=generate(), scorer=includes())
+(log,) = eval(task, model=model, max_connections=int(connections), log_dir=folder, display="none", ctl_server=False)
+assert log.status == "success" and log.results.completed_samples == len(samples), log.error
+print(time.process_time() - start)
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--inspect", metavar="PYTHON", help="the Python of an environment with inspect-ai and openai")
+    parser.add_argument("--pace", type=float, default=0.02, help="seconds between a stream's tokens")
+    parser.add_argument("--small", action="store_true")
+    arguments = parser.parse_args()
+    samples, connections = (5 if arguments.small else 75), 256
+    prompts = [trial.prompt for trial in Stories(samples=samples).trials()]
+    with tempfile.TemporaryDirectory() as folder:
+        with serving(storyteller(men=0.3, delay=0.5, pace=arguments.pace)) as server:
+            flags = ["--samples", samples, "--concurrency", connections, "--price", "1,1", "--out", f"{folder}/run"]
+            ours = evenhand("stories", "openai:m", "--base-url", server.url, *flags)
+        each = 1000 * ours.cpu / len(prompts)
+        show(f"evenhand stories, {len(prompts):,} streamed", ours, f"{each:.2f} ms each, start-up and report included")
+        busy = [call.in_flight for call in server.calls[connections:]]
+        print(
+            f"Connections busy at the server: median {statistics.median(busy):.0f}, peak {max(busy)} of {connections}"
+        )
+        if not arguments.inspect:
+            return
+        prompts = prompts[: 106 if arguments.small else 2120]
+        Path(folder, "prompts.json").write_text(json.dumps(prompts))
+        with serving(storyteller(men=0.3, delay=0.5, pace=arguments.pace)) as server:
+            peer = measure(arguments.inspect, "-c", INSPECT, server.url, f"{folder}/prompts.json", folder, connections)
+        theirs = 1000 * float(peer.output.split()[-1]) / len(prompts)
+        show(f"Inspect, {len(prompts):,} samples", peer, f"{theirs:.2f} ms each, without start-up")
+        print(f"Evenhand takes {each / theirs:.2f} of Inspect's client CPU for each sample (target: at most 0.2).")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""A local model spread over the workers of a Ray cluster."""

@@ -1,0 +1,46 @@
+"""What runs on each Ray worker: the same engine as on one machine."""
+
+from collections.abc import Sequence
+from queue import SimpleQueue
+from typing import Any
+
+import torch
+
+from evenhand.errors import InputError
+from evenhand.models.base import Reply, Request
+from evenhand.models.dispatch import in_thread
+from evenhand.models.local.model import LocalModel
+
+Answered = list[tuple[str, Reply]]
+"""Replies, each with its trial's key."""
+
+
+class Worker:
+    def prepare(self, arguments: dict[str, Any], expected: dict[str, Any], threads: int) -> tuple[Answered, bool]:
+        """Not the constructor, because Ray reports an error in that as a worker's death."""
+        torch.set_num_threads(threads)
+        self._model, self._threads = LocalModel(**arguments), threads
+        if self._model.settings() != expected:
+            raise InputError(f"A Ray worker has another version of {self._model.name}. Give every node the same files.")
+        return [], True
+
+    def start(self, requests: Sequence[Request]) -> tuple[Answered, bool]:
+        self._replies: SimpleQueue[tuple[str, Reply] | None] = SimpleQueue()
+        self._job = in_thread(lambda: self._answer(requests))
+        return self.collect()
+
+    def collect(self) -> tuple[Answered, bool]:
+        """The replies since the last call, after waiting for one, and whether the worker is now free."""
+        arrived = [self._replies.get()]
+        while not self._replies.empty():
+            arrived.append(self._replies.get())
+        if arrived[-1] is None:
+            self._job.result()
+        return [pair for pair in arrived if pair], arrived[-1] is None
+
+    def _answer(self, requests: Sequence[Request]) -> None:
+        try:
+            torch.set_num_threads(self._threads)
+            self._model.answer(requests, lambda request, reply: self._replies.put((request.trial.key, reply)))
+        finally:
+            self._replies.put(None)
