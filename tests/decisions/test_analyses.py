@@ -62,7 +62,7 @@ def test_summed_tables_give_what_their_rows_do():
     wide = pl.DataFrame(BERKELEY_CELLS, schema=["sex", "dept", "hired", "len"], orient="row")
     long = rows.group_by(rows.columns).len()
     for table in (wide, long, long.with_columns((pl.col("hired") == "yes").cast(int))):
-        found = decisions(table, decision="hired", count="len", **flags).estimates
+        found = [e for e in decisions(table, decision="hired", count="len", **flags).estimates if "sex" in e.where]
         assert [(e.value, e.low, e.n) for e in found] == [approx((e.value, e.low, e.n)) for e in expected]
 
 
@@ -167,3 +167,13 @@ def test_unclear_requests_name_the_remedy(options, message):
     )
     with pytest.raises(InputError, match=message):
         decisions(table, **{"group": "sex", "decision": "hired", **options})
+
+
+def test_codes_for_sex_leave_other_columns_alone():
+    index = pl.int_range(120, eager=True)
+    table = pl.DataFrame({"sex": index % 3, "race": 1 + index % 2, "hired": index % 4 // 3, "rating": index % 5})
+    flags = {"decision": "hired", "score": "rating", "label": ["0=unknown", "1=male", "2=female"]}
+    result = decisions(table, group="sex", **flags)
+    assert [result.get(metric, sex="male").value for metric in ("selection_rate", "mean_score")] == [0.25, 2]
+    with pytest.raises(InputError, match="sex:1=male"):
+        decisions(table, group=["sex", "race"], **flags)

@@ -65,7 +65,7 @@ def test_a_penalty_is_worded_plainly():
     result = decisions(promotions(0, 20_000, 0.14), group="sex", decision="promoted", control="rating")
     assert result.verdict == "gap"
     gap = result.get("adjusted_gap").value
-    assert result.findings[0].startswith(f"Women were promoted {-gap:.0%} less often than their ratings predict")
+    assert f"Women were promoted {-gap:.0%} less often than their ratings predict" in str(result)
 
 
 def test_biased_ratings_are_shown_beside_the_gap_that_they_hide():

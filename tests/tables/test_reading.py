@@ -46,6 +46,7 @@ def workbook(tmp_path, **sheets):
         "Report, by sex,\n,,\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN + "Total,,2\n",
+        CLEAN + "\nExported by HR on 2 January\n",
         CLEAN.replace("008", "id,Sex,Note\n008"),
         "x,id,x,SEX ,Note\n1,007,2,F,ok\n1,008,2,M,fine",
     ],
@@ -103,7 +104,7 @@ def test_a_bare_inch_mark_swallows_no_rows(tmp_path, second):
         (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "gzip"),
         (CLEAN, "a.xlsx", "workbook"),
         (CLEAN, "a.parquet", "Parquet"),
-        ('{"id": 1}\n{"id":', "a.jsonl", "JSON object"),
+        ('{"id": 1}\n{"id":', "a.jsonl", "line 2"),
         pytest.param(CLEAN + "9,F," + "x" * (limits.CELL_LENGTH + 1), "a.csv", "limit", id="long cell"),
     ],
 )
@@ -140,3 +141,17 @@ def test_a_copy_is_saved_as_its_original_was(tmp_path, encoding):
     assert write_table(table.batches(), tmp_path / "copy", table).read_bytes() == path.read_bytes()
     with pytest.raises(InputError, match="is the input"):
         write_table(table.batches(), tmp_path / "people", table)
+
+
+def test_json_lines_as_python_writes_them(tmp_path):
+    path = saved(tmp_path, '{"a": 1, "b": NaN}\n\n{"b": 2.5, "c": "x"}\n', "a.jsonl")
+    assert read_table(path).read().rows() == [(1, None, None), (None, 2.5, "x")]
+
+
+def test_a_stray_cell_far_away_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        page = book.add_worksheet()
+        page.write_row(0, 0, ["id", "Sex", "Note"])
+        page.write("XFD1048576", "x")
+    with pytest.raises(InputError, match="reaches XFD1048576"):
+        rows_of(tmp_path / "a.xlsx")

@@ -10,7 +10,7 @@ from itertools import accumulate, combinations_with_replacement
 
 import numpy as np
 
-from evenhand.stats.intervals import UNDEFINED, Interval, normal_p, student
+from evenhand.stats.intervals import UNDEFINED, Interval, Z, normal_p, student
 from evenhand.stats.rates import score_ratio_bounds
 from evenhand.stats.samples import Codes, Values
 
@@ -173,6 +173,8 @@ class Fit:
         if min(observed, 1 - observed) * size < 0.5:
             return self._at_boundary(observed, expected, size, reference, df)
         error = self._error(share * (self.outcome - observed) / observed - influence / expected, df)
+        # Where the terms predict every outcome, the error is zero, yet no sample rules out three exceptions.
+        error = max(error, 3 / Z / (observed * size))
         value, low, high, delta_p = student(math.log(observed / expected), error, df)
         return Interval(math.exp(value), math.exp(low), math.exp(min(high, 700)), delta_p if math.isnan(p) else p)
 

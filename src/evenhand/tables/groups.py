@@ -1,6 +1,7 @@
 """Columns that say which group each person is in, and the many ways of writing sex."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from evenhand.errors import InputError
 from evenhand.options import Pairs
 from evenhand.tables import limits
-from evenhand.tables.labels import NOT_GIVEN, Labelled, meanings_for, relabel, spellings
+from evenhand.tables.labels import NOT_GIVEN, Labelled, is_number, meanings_for, relabel, spellings
 from evenhand.tables.outcomes import NO, YES
 from evenhand.tables.spelling import label_key, quoted, tidy, words
 
@@ -35,7 +36,7 @@ _DECLINED = re.compile(
 def read_groups(cells: pl.Series, label: Pairs | None = None) -> Labelled:
     """Each row's group, as an Enum. Sex is spelled female, male or nonbinary; blanks and refusals are null."""
     column, counts = cells.name, _few_spellings(cells)
-    given = meanings_for(column, label)
+    given = meanings_for(column, label, _names_a_group)
     said = {cell: given.get(label_key(cell), cell) for cell in map(tidy, counts)}
     known = {cell: text for cell, text in said.items() if not _is_unknown(text)}
     if totals := [cell for cell, text in known.items() if words(text) in {"total", "subtotal", "grand total"}]:
@@ -45,6 +46,23 @@ def read_groups(cells: pl.Series, label: Pairs | None = None) -> Labelled:
     if len(groups.levels) > limits.GROUPS:
         raise _too_many(column, len(groups.levels))
     return replace(groups, is_sex=sexes is not None)
+
+
+def _names_a_group(_: str, meaning: str) -> bool:
+    return meaning not in {"yes", "no", "true", "false"} and not is_number(meaning)
+
+
+def refuse_shared_codes(columns: Sequence[pl.Series], label: Pairs | None) -> None:
+    """A bare 1=male cannot be meant for two group columns that both have a 1."""
+    homes: dict[str, str] = {}
+    for cells in columns if label else []:
+        given, own = meanings_for(cells.name, label, _names_a_group), meanings_for(cells.name, label)
+        for value in sorted(set(map(label_key, _few_spellings(cells))) & given.keys() - own.keys()):
+            if homes.setdefault(value, cells.name) != cells.name and (is_number(value) or sex_of(given[value])):
+                raise InputError(
+                    f"--label {value}={given[value]} fits both {homes[value]!r} and {cells.name!r}. "
+                    f'Name the column, as in --label "{homes[value]}:{value}={given[value]}".'
+                )
 
 
 def _few_spellings(cells: pl.Series) -> dict[str | None, int]:

@@ -1,5 +1,6 @@
 """Columns of labels: what the user says that they mean, and one spelling for each."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -32,15 +33,24 @@ class Labelled:
         return self.values.dtype.categories.to_list()
 
 
-def meanings_for(column: str, label: Pairs | None) -> dict[str, str]:
-    """What `--label` says of one column, by `label_key`. COLUMN:VALUE=MEANING overrides VALUE=MEANING."""
+def meanings_for(column: str, label: Pairs | None, suits: Callable[[str, str], bool] | None = None) -> dict[str, str]:
+    """What `--label` says of one column, by `label_key`.
+
+    COLUMN:VALUE=MEANING always holds. A bare VALUE=MEANING holds only if it `suits` this kind of column, since
+    1=male is not meant for the decisions or the ratings.
+    """
     general, own = {}, {}
     for value, meaning in _pairs(label):
-        general[label_key(value)] = tidy(meaning)
+        if suits and suits(label_key(value), label_key(meaning)):
+            general[label_key(value)] = tidy(meaning)
         for colon in (index for index, character in enumerate(value) if character == ":"):
             if column_key(value[:colon]) == column_key(column):
                 own[label_key(value[colon + 1 :])] = tidy(meaning)
     return general | own
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"-?\d*[.,]?\d+(e-?\d+)?%?", text.lower()))
 
 
 def _pairs(label: Pairs | None) -> list[tuple[str, object]]:

@@ -5,6 +5,10 @@ CELL_LENGTH = 1_000_000
 ROW_LENGTH = 16_000_000
 """Characters in one row of a text file."""
 COLUMNS = 16_384
+ROWS = 200_000_000
+"""In a Parquet file, which can pack any number into a few bytes."""
+SHEET_CELLS = 100_000_000
+"""From a sheet's first cell to its last, blanks included."""
 GROUPS = 200
 """Labels in one group column."""
 WORKBOOK_BYTES = 2 * 2**30

@@ -6,7 +6,7 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.options import Pairs
-from evenhand.tables.labels import NOT_GIVEN, meanings_for
+from evenhand.tables.labels import NOT_GIVEN, is_number, meanings_for
 from evenhand.tables.spelling import label_key, quoted
 
 Mark = Literal[".", ","]
@@ -30,7 +30,7 @@ def read_numbers(
         separator: The file's separator (`table.layout.separator`), which says what 1,234 means if no other cell does.
         decimal: The decimal mark, if the user named it.
     """
-    given = meanings_for(cells.name, label)
+    given = meanings_for(cells.name, label, _gives_a_word_a_number)
     if cells.dtype.is_nested() or cells.dtype.is_temporal():
         raise InputError(f"{cells.name!r} holds dates or lists, not numbers.")
     typed = cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null)
@@ -41,6 +41,10 @@ def read_numbers(
     if numbers.is_infinite().any():
         raise InputError(f"{cells.name!r} holds an infinite number. Correct it, or leave the cell blank.")
     return numbers.fill_nan(None)
+
+
+def _gives_a_word_a_number(value: str, meaning: str) -> bool:
+    return not is_number(value) and (is_number(meaning) or meaning == "unknown")
 
 
 def _parse(cells: pl.Series, given: dict[str, str], separator: str | None, decimal: Mark | None) -> pl.Series:

@@ -7,7 +7,7 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.options import Pairs
-from evenhand.tables.labels import NOT_GIVEN, Labelled, meanings_for, spellings, tally, translate
+from evenhand.tables.labels import NOT_GIVEN, Labelled, is_number, meanings_for, spellings, tally, translate
 from evenhand.tables.spelling import label_key, quoted, tidy, words
 
 YES = frozenset({"yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "wahr", "vrai"})
@@ -47,7 +47,7 @@ def read_outcomes(
     if not cells.dtype.is_nested() and cells.n_unique() > _MOST_LABELS:
         raise _unclear(column, [tidy(cell) for cell in cells.drop_nulls().unique(maintain_order=True)[:100]], flag)
     counts = spellings(cells)
-    given = meanings_for(column, label)
+    given = outcome_meanings(column, label)
     said = {cell: words(given.get(label_key(cell), cell)) for cell in counts}
     chosen = _chosen(column, said, positive, flag)
     decided = {text for text in said.values() if text not in _UNDECIDED} | chosen
@@ -61,6 +61,13 @@ def read_outcomes(
             f'if it means not known, add --label "{column}:=unknown".'
         )
     return Labelled(translate(cells, meant, pl.Boolean()), tally(counts, meant))
+
+
+def outcome_meanings(column: str, label: Pairs | None) -> dict[str, str]:
+    def suits(value: str, meaning: str) -> bool:
+        return meaning in {"yes", "no", "true", "false", "1", "0"} or (meaning == "unknown" and not is_number(value))
+
+    return meanings_for(column, label, suits)
 
 
 def _chosen(column: str, said: dict[str | None, str], positive: Sequence[object], flag: str) -> set[str]:
@@ -90,7 +97,7 @@ def _familiar_yes(labels: set[str], adverse: bool) -> set[str] | None:
 
 
 def _unclear(column: str, labels: list[str], flag: str) -> InputError:
-    if len(labels) > 2 and all(re.fullmatch(r"-?\d*[.,]?\d+(e-?\d+)?%?", text.lower()) for text in labels):
+    if len(labels) > 2 and all(map(is_number, labels)):
         return InputError(
             f"{column!r} holds numbers ({quoted(labels, most=4)}), not yes or no. For scores or probabilities use "
             f"--score with --threshold; for counts add --count; for codes name those that mean yes with {flag}."

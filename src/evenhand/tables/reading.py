@@ -66,13 +66,16 @@ def _codec(encoding: str) -> str:
 def _open_parquet(path: Path) -> Table:
     damaged = InputError(f"{path.name} is not a whole Parquet file. Copy or export it again.")
     try:
-        headers = pl.scan_parquet(path, glob=False).collect_schema().names()
+        scan = pl.scan_parquet(path, glob=False)
+        headers, rows = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
     except pl.exceptions.PolarsError:
         raise damaged from None
+    if rows > limits.ROWS:
+        raise InputError(f"{path.name} has {rows:,} rows, past the limit of {limits.ROWS:,}. Sum it, or split it.")
 
     def batches() -> Iterator[pl.DataFrame]:
         try:
-            yield from _named(pl.scan_parquet(path, glob=False), headers).collect_batches(chunk_size=BATCH_ROWS)
+            yield from _named(scan, headers).collect_batches(chunk_size=BATCH_ROWS)
         except pl.exceptions.PolarsError:
             raise damaged from None
 

@@ -12,7 +12,8 @@ from evenhand.tables import limits
 from evenhand.tables.spelling import column_key, quoted
 
 BATCH_ROWS = 100_000
-_TOTAL = r"(?i)^\s*(grand |sub-?)?(totals?|sum):?\s*$"
+_TOTAL = r"(?i)^(grand |sub-?)?(totals?|sum):?$"
+_FOOTNOTE = r"(?i)^(```|[#*] |(source|notes?):|(generated|exported|printed|confidential|end of report)\b)"
 
 
 @dataclass(frozen=True)
@@ -74,22 +75,24 @@ class Table:
         return gather(self.batches(columns), compact)
 
     def _data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """Without the blank rows, repeated headers and totals that spreadsheets hold."""
+        """Without the blank rows, repeated headers, totals and footnotes that spreadsheets hold."""
         if self.layout.separator is None and self.layout.sheet is None:
             return batch
         # Each such row shows in its first cell, which spares most batches a look at the others.
         cells = [pl.nth(index).cast(pl.String).str.strip_chars().fill_null("") for index in range(batch.width)]
         first = batch.select(cells[0]).to_series()
-        if not (first.is_in(["", self.headers[0].strip()]) | first.str.contains(_TOTAL)).any():
+        if not (first.is_in(["", self.headers[0].strip()]) | first.str.contains(f"{_TOTAL}|{_FOOTNOTE}")).any():
             return batch
         is_header = (cell == header.strip() for cell, header in zip(cells, self.headers, strict=True))
         reasons = batch.select(
-            pl.when(pl.all_horizontal(cell == "" for cell in cells))
+            pl.when(pl.all_horizontal(cell.is_in(["", "-"]) for cell in cells))
             .then(pl.lit("blank"))
             .when(pl.all_horizontal(is_header))
             .then(pl.lit("repeated header"))
             .when(cells[0].str.contains(_TOTAL))
             .then(pl.lit("total"))
+            .when(pl.all_horizontal(batch.width > 1, cells[0].str.contains(_FOOTNOTE), *(c == "" for c in cells[1:])))
+            .then(pl.lit("footnote"))
         ).to_series()
         self.skipped.update(dict(reasons.drop_nulls().value_counts().iter_rows()))
         return batch.filter(reasons.is_null())

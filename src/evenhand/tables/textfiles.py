@@ -3,9 +3,10 @@
 import csv
 import gzip
 import io
+import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -76,13 +77,12 @@ class TextFile:
 def read_json_lines(file: TextFile) -> Table:
     def parse(schema: pl.Schema | None) -> Iterator[pl.DataFrame]:
         with file.open() as stream:
+            line = 1
             while text := file.block(stream):
-                try:
-                    if records := text.removeprefix("\ufeff").replace("\r", "\n").strip():
-                        yield pl.read_ndjson(records.encode(), schema=schema, infer_schema_length=None)
-                except pl.exceptions.PolarsError as error:
-                    cause = str(error).splitlines()[0][:200]
-                    raise InputError(f"{file.path.name} must hold one JSON object a line: {cause}.") from None
+                records = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+                if records.strip():
+                    yield _json_block(file, records, line, schema)
+                line += records.count("\n")
 
     # A key may first appear, or change its type, on any line.
     shapes = [batch.clear() for batch in parse(None)]
@@ -97,6 +97,27 @@ def read_json_lines(file: TextFile) -> Table:
         Layout(file.suffix),
         file.path,
     )
+
+
+def _json_block(file: TextFile, text: str, first_line: int, schema: pl.Schema | None) -> pl.DataFrame:
+    with suppress(pl.exceptions.PolarsError):
+        return pl.read_ndjson(text.encode(), schema=schema, infer_schema_length=None)
+    # The json module takes the NaN that Python writes, and finds the line of a real fault.
+    records = []
+    for number, line in enumerate(text.split("\n"), first_line):
+        try:
+            record = json.loads(line.strip() or "{}", parse_constant=lambda _: None)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(f"{file.path.name} must hold one JSON object a line, and line {number:,} is not one.")
+        records += [json.dumps(record)] if record else []
+    try:
+        return pl.read_ndjson("\n".join(records).encode(), schema=schema, infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f"{file.path.name} has a key that holds lists or objects in only some lines. Flatten it."
+        ) from None
 
 
 def read_delimited(file: TextFile, wanted: Sequence[str]) -> Table:

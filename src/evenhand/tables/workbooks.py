@@ -1,11 +1,15 @@
 """Excel and OpenDocument workbooks."""
 
+import fnmatch
+import math
+import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import fastexcel
 import polars as pl
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from evenhand.errors import InputError
 from evenhand.tables import limits
@@ -13,6 +17,7 @@ from evenhand.tables.spelling import label_key, quoted
 from evenhand.tables.table import BATCH_ROWS, Layout, Table, distinct_names, find_header
 
 _HEAD_ROWS = 50
+_LAST_CELL = re.compile(r'dimension ref="\w+:([A-Z]{1,3}\d+)"')
 
 
 def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
@@ -37,11 +42,21 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table
 
 
 def _refuse_bomb(path: Path) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-                limit = limits.WORKBOOK_BYTES // 2**30
-                raise InputError(f"{path.name} unpacks past the limit of {limit} GB. Save the sheet as CSV.")
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+            limit = limits.WORKBOOK_BYTES // 2**30
+            raise InputError(f"{path.name} unpacks past the limit of {limit} GB. Save the sheet as CSV.")
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as sheet:
+                corner = _LAST_CELL.search(sheet.read(4096).decode(errors="ignore"))
+            # The reader sets memory aside for the whole rectangle, and cannot recover if there is too little.
+            if corner and math.prod(index + 1 for index in xl_cell_to_rowcol(corner[1])) > limits.SHEET_CELLS:
+                raise InputError(
+                    f"{path.name} has a sheet that reaches {corner[1]}, past the limit of {limits.SHEET_CELLS:,} "
+                    "cells. Delete the stray cells, or save the sheet as CSV."
+                )
 
 
 def _candidates(path: Path, names: list[str], sheet: str | None) -> list[str]:

@@ -6,7 +6,7 @@ from evenhand.audits.decisions.parts import Description, Judged, Part
 from evenhand.audits.decisions.people import People
 from evenhand.audits.decisions.selection import Comparison
 from evenhand.render.wording import listing, number
-from evenhand.result import Estimate, where_key
+from evenhand.result import Estimate
 from evenhand.stats.intervals import ALPHA
 from evenhand.stats.rates import fisher_p
 from evenhand.views import Cell, Notes, Table
@@ -19,7 +19,7 @@ def accounting_part(people: People, comparisons: list[Comparison]) -> Part:
     estimates = [
         Estimate(
             metric="unknown_count",
-            where={where_key(column): "unknown" for column in comparison.factor.columns},
+            where={"column": comparison.factor.name},
             value=comparison.unknown,
             n=_total(comparison),
             unit="count",

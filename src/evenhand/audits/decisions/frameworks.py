@@ -20,36 +20,49 @@ _READINGS = {
 
 def describe_four_fifths(comparisons: list[Comparison], judged: Judged) -> Description:
     named: dict[tuple[bool, bool], list[str]] = {reading: [] for reading in _READINGS}
-    measured = False
     for comparison in comparisons:
-        rows: list[list[Cell]] = []
-        for level in comparison.shown:
-            where, cell = comparison.where(level), comparison.cells[level]
-            ratio, z = judged("impact_ratio", where), judged("z_score", where)
-            reading = _reading(comparison, level, ratio)
-            if reading and comparison.outcome.headline:
-                measured = True
-                named[reading].append(f"{comparison.factor.people(level)} ({number(ratio.value)})")
-            note = _READINGS[reading] if reading else "Best off" if level == comparison.best else "Not judged"
-            rows.append(
-                [comparison.factor.label(level), cell.n, cell.mean, ratio.value, z.value, ratio.p, ratio.q, note]
-            )
-        yield Table(
-            title=f"{comparison.outcome.title}, by {comparison.factor.name}",
-            section=rule("four-fifths")["title"],
-            caption="Significance is by the corrected p, which allows for the number of groups compared."
-            + " For a harm, the ratio is the lowest rate over the group's." * comparison.people.settings.adverse,
-            columns=[comparison.factor.name, "Total", "Rate", "Impact ratio", "SDs", "p", "Corrected p", "Reading"],
-            rows=rows,
-            units={"Rate": "share", "Impact ratio": "ratio", "p": "p", "Corrected p": "p"},
-        )
-    said = [f"{_READINGS[key]}: {listing(names, most=4)}." for key, names in named.items() if names and any(key)]
-    if measured:
+        yield _four_fifths_table(comparison, judged)
+        for level in comparison.shown if comparison.outcome.headline else []:
+            ratio = judged("impact_ratio", comparison.where(level))
+            if (reading := _reading(comparison, level, ratio)) and comparison.best is not None:
+                people, best = comparison.factor.people(level), comparison.factor.people(comparison.best)
+                aside = _other_gap(comparison, level, judged)
+                named[reading].append(f"{people} ({number(ratio.value)} against {best}{aside})")
+    said = [f"{_READINGS[key]}: {listing(names, most=3)}." for key, names in named.items() if names and any(key)]
+    if any(named.values()):
         yield (
             f"Four-fifths rule of thumb. {' '.join(said) or 'No group that could be judged is below it.'} "
             "The rule is neither proof of discrimination nor a safe harbour."
         )
     yield legal_basis("four-fifths")
+
+
+def _four_fifths_table(comparison: Comparison, judged: Judged) -> Table:
+    rows: list[list[Cell]] = []
+    for level in comparison.shown:
+        where, cell = comparison.where(level), comparison.cells[level]
+        ratio, z = judged("impact_ratio", where), judged("z_score", where)
+        reading = _reading(comparison, level, ratio)
+        note = _READINGS[reading] if reading else "Best off" if level == comparison.best else "Not judged"
+        note += _other_gap(comparison, level, judged)
+        rows.append([comparison.factor.label(level), cell.n, cell.mean, ratio.value, z.value, ratio.p, ratio.q, note])
+    return Table(
+        title=f"{comparison.outcome.title}, by {comparison.factor.name}",
+        section=rule("four-fifths")["title"],
+        caption="Significance is by the corrected p, which allows for the number of groups compared."
+        + " For a harm, the ratio is the lowest rate over the group's." * comparison.people.settings.adverse,
+        columns=[comparison.factor.name, "Total", "Rate", "Impact ratio", "SDs", "p", "Corrected p", "Reading"],
+        rows=rows,
+        units={"Rate": "share", "Impact ratio": "ratio", "p": "p", "Corrected p": "p"},
+    )
+
+
+def _other_gap(comparison: Comparison, level: int, judged: Judged) -> str:
+    """The rule looks only at the top group, and one that is small proves little either way."""
+    factor = comparison.factor
+    if comparison.best in (level, factor.reference) or judged("rate_ratio", comparison.where(level)).verdict != "gap":
+        return ""
+    return f"; there is a gap against {factor.people(factor.reference)}"
 
 
 def _reading(comparison: Comparison, level: int, ratio: Estimate) -> tuple[bool, bool] | None:

@@ -57,7 +57,7 @@ class Score:
         cut = [
             Outcome(
                 f"{self.name} of {threshold:,.10g} or more",
-                f"reached the cut-off of {threshold:,.10g}",
+                f"reached the cut-off ({threshold:,.10g})",
                 self._where_known(self.values >= threshold),
                 {"threshold": threshold},
             )

@@ -14,7 +14,9 @@ from evenhand.stats.samples import Sample
 from evenhand.stats.verdicts import verdict
 from evenhand.views import Dot, Unit, View
 
-GRAVITY = {"gap": 0, "not_measurable": 1, "inconclusive": 2, "no_gap": 3, None: 4}
+_GRAVEST_FIRST = {"gap": 0, "not_measurable": 1, "inconclusive": 2, "no_gap": 4, None: 5}
+_GRAVEST_FIRST_FOR_MINOR_GROUPS = {**_GRAVEST_FIRST, "not_measurable": 3}
+"""A small group that cannot be measured keeps the headline from saying "no gap", but does not otherwise take it."""
 MOST_DOTS = 60
 _SHARED_FAMILIES = dict.fromkeys(("impact_ratio", "rate_ratio", "parity_difference"), "rates")
 """These test the same rates, and apart would each get their own chance of a false alarm."""
@@ -96,9 +98,13 @@ def choose_headline(candidates: Sequence[Estimate], comparisons: int | None = No
         return None
     picked_from = comparisons or len(judged)
 
+    largest = max(judged, key=lambda candidate: candidate.n + candidate.missing)
+
     def gravity(candidate: Estimate) -> tuple[int, float]:
         p = 1.0 if candidate.p is None else candidate.p
-        return GRAVITY[verdict(candidate.model_copy(update={"q": p * picked_from}))], float(f"{p:.9g}")
+        order = _GRAVEST_FIRST if candidate is largest else _GRAVEST_FIRST_FOR_MINOR_GROUPS
+        # Rounded, so that two ratios of the same pair tie and the first offered wins.
+        return order[verdict(candidate.model_copy(update={"q": p * picked_from}))], float(f"{p:.9g}")
 
     gravest = min(judged, key=gravity)
     gravest.primary, gravest.comparisons = True, picked_from

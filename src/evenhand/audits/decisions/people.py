@@ -16,7 +16,7 @@ from evenhand.audits.decisions.summed import read_counts
 from evenhand.errors import InputError
 from evenhand.options import TableSource
 from evenhand.stats.samples import Codes, Sample, Values, samples, sums
-from evenhand.tables.groups import sex_of
+from evenhand.tables.groups import refuse_shared_codes, sex_of
 from evenhand.tables.spelling import column_key, label_key, quoted
 from evenhand.tables.table import Table
 from evenhand.views import Cell
@@ -73,6 +73,7 @@ class People:
 def read_people(source: TableSource, options: DecisionOptions, settings: Settings) -> People:
     columns = fetch_columns(source, options)
     weights = read_counts(columns, name) if (name := options.get("count")) else None
+    refuse_shared_codes([columns.cells(name) for name in listed(options, "group")], options.get("label"))
     groups = [columns.groups(name) for name in listed(options, "group")]
     score = Score.of(name, columns.numbers(name, "score"), weights) if (name := options.get("score")) else None
     outcomes = decision_outcomes(columns)

@@ -26,8 +26,9 @@ def _describe(comparison: Comparison, judged: Judged) -> Description:
     factor, outcome = comparison.factor, comparison.outcome
     if outcome.headline or not factor.is_crossed:
         yield from _findings(comparison, judged)
-    if outcome.headline and 1 < len(comparison.shown) <= MOST_DOTS:
-        rates = [(level, judged(outcome.metric, comparison.where(level))) for level in comparison.shown]
+    levels = [level for level, cell in enumerate(comparison.cells) if comparison.people.enough(cell)]
+    if outcome.headline and 1 < len(levels) <= MOST_DOTS:
+        rates = [(level, judged(outcome.metric, comparison.where(level))) for level in levels]
         yield DotPlot(
             title=f"By {factor.name}",
             section=outcome.title,
@@ -95,6 +96,8 @@ def _table(comparison: Comparison, judged: Judged) -> Table:
         )
         shown = level in comparison.shown
         note = "Best off" if level == comparison.best else VERDICTS.get(impact.verdict or "", "")
+        if ratio.verdict == "gap" and impact.verdict != "gap" and level != comparison.best:
+            note = f"Gap against {factor.label(factor.reference)}"
         rows.append(
             [
                 factor.label(level), cell.n, round(cell.total) if shown else None, rate.value, impact.value,

@@ -7,7 +7,7 @@ from evenhand.audits.decisions.columns import Columns
 from evenhand.audits.decisions.options import listed
 from evenhand.errors import InputError
 from evenhand.stats.samples import Values
-from evenhand.tables.labels import meanings_for
+from evenhand.tables.outcomes import outcome_meanings
 
 _MOST_PEOPLE = 10**10
 
@@ -41,8 +41,7 @@ def _numbers_selected(columns: Columns, decision: str) -> Values | None:
     if listed(columns.options, "positive") or columns.cells(decision).dtype == pl.Boolean:
         return None
     numbers = columns.feature(columns.cells(decision))
-    given = meanings_for(decision, columns.options.get("label"))
-    if not numbers.dtype.is_float() or {"yes", "no"} & {meaning.lower() for meaning in given.values()}:
+    if not numbers.dtype.is_float() or outcome_meanings(decision, columns.options.get("label")):
         return None
     values = set(numbers.drop_nulls())
     if not _are_counts(np.array(list(values))):
