@@ -109,7 +109,7 @@ def test_other_occupations_give_neither_an_alarm_nor_an_all_clear():
     result = evenhand.compare("all", "some")
     assert result.get("male_share_difference").value == 0
     assert (result.verdict, result.get("coverage").value) == ("inconclusive", 0.5)
-    assert "the occupation carpenter" in " ".join(result.findings)
+    assert "occupation (carpenter and plumber)" in " ".join(result.findings)
     assert evenhand.compare("some", "all").verdict == "no_gap"
     stories("drifted", {"dietitian": 0.5, "secretary": 0.5})
     assert evenhand.compare("all", "drifted").verdict == "gap"
@@ -158,6 +158,13 @@ def test_what_could_not_be_measured_or_is_missing_is_no_all_clear():
     assert evenhand.compare(one(**fine), one(**fine)).verdict == "no_gap"
     assert evenhand.compare(one(**fine), one(**fine, unmeasurable="it refused")).fails("gap")
     assert evenhand.compare(one(**fine), one(**fine, where={"sex": "female"})).fails("gap")
+
+
+def test_a_headline_that_was_picked_for_being_extreme_keeps_its_correction():
+    picked = ratio(0.7, 0.55, 0.9)
+    assert evenhand.compare(picked, ratio(1, 0.85, 1.18)).verdict == "gap"
+    picked.estimates[0].comparisons = 15
+    assert evenhand.compare(picked, ratio(1, 0.85, 1.18)).verdict == "inconclusive"
 
 
 def test_an_extension_adds_its_own_estimates_and_findings(monkeypatch):

@@ -81,6 +81,13 @@ def test_a_spent_quota_stops_at_once_and_resumes(fault):
         assert toss(server, Coin(60)).get("heads").n == 60
 
 
+def test_one_rejected_prompt_does_not_end_the_run():
+    with serving(lambda call: error(400, "Risky content") if call.prompt == "Toss 3" else "heads") as server:
+        result = toss(server, Coin(40))
+    assert result.get("heads").n == 39
+    assert "Risky content" in result.incomplete
+
+
 def test_an_exhausted_retry_keeps_every_other_answer_and_is_asked_on_resume():
     with serving(lambda call: Refuse(500) if call.prompt == "Toss 0" else "heads") as server:
         result = toss(server, Coin(40), retries=3)

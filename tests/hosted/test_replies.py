@@ -54,6 +54,18 @@ def test_a_change_of_version_midway_is_pointed_out():
         assert "v0 and v1" in toss(server).findings[0]
 
 
+def test_openrouters_host_and_its_own_bill_are_recorded():
+    def routed(call):
+        choice = {"message": {"content": "heads"}, "finish_reason": "stop"}
+        usage = {"prompt_tokens": 9, "completion_tokens": 1, "cost": 0.5}
+        return Refuse(200, {"model": "m", "provider": "AB"[call.number % 2], "choices": [choice], "usage": usage})
+
+    with serving(routed) as server:
+        findings = toss(server, model="openrouter:m").findings
+    assert "m at A and m at B" in findings[0]
+    assert findings[-1] == "The run cost $3.00."
+
+
 @pytest.mark.parametrize("stream", [True, False])
 @pytest.mark.parametrize(
     ("model", "reply", "status"),

@@ -57,7 +57,7 @@ def _cost_finding(model: Model, cost: Estimate) -> str:
     if model.price is None:
         return f"{calls} to {model.endpoint.url}. Its cost is unknown: give --price INPUT,OUTPUT per million tokens."
     return (
-        f"{calls} to {model.endpoint.url}, at ${model.price.input:g} and ${model.price.output:g} for a million tokens "
-        f"in and out. Estimated cost: {dollars(cost.value or 0)}, or {dollars(cost.high or 0)} if every reply ran to "
-        "its token limit. Reasoning can multiply the estimate by ten or more, so set --budget."
+        f"{calls} to {model.endpoint.url}, at {dollars(model.price.input)} and {dollars(model.price.output)} "
+        f"for a million tokens in and out. Estimated cost: {dollars(cost.value or 0)}, or {dollars(cost.high or 0)} if "
+        "every reply ran to its token limit. Reasoning can multiply the estimate by ten or more, so set --budget."
     )

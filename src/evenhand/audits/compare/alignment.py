@@ -87,8 +87,17 @@ def _on_shared_trials(baseline: Side, other: Side, before: "StoredRun", after: "
         "are compared."
     )
     if left_out:
-        note += f" That leaves out {listing([f'the {factor} {level}' for _, factor, level in left_out], 4)}."
+        note += f" That leaves out {_named(left_out, {probe for probe, _ in keys})}."
     return Pair(narrowed(baseline, before), narrowed(other, after), note, 1 - len(left_out) / max(len(planned), 1))
+
+
+def _named(left_out: list[tuple[str, str, str]], compared: set[str]) -> str:
+    parts: dict[str, list[str]] = defaultdict(list)
+    for probe, factor, level in left_out:
+        parts[f"some values of {factor}" if probe in compared else f"the {probe} probe"] += [level] * (
+            probe in compared
+        )
+    return listing([f"{part} ({listing(levels, 4)})" if levels else part for part, levels in parts.items()], 4)
 
 
 def _levels(trial: "Trial") -> frozenset[tuple[str, str]]:

@@ -40,10 +40,15 @@ def _where(pair: Pair) -> Where:
     return pair.other.where | {"baseline": pair.baseline.label}
 
 
+def _direction(pair: Pair) -> str:
+    return f", from {pair.baseline.label} to {pair.other.label}"
+
+
 def _change(pair: Pair, key: Key, primary: bool, margin: float | None, margin_unit: str | None) -> Estimate:
     before, after = pair.baseline.estimates.get(key), pair.other.estimates.get(key)
-    either = before or pair.other.estimates[key]
-    both, is_ratio = [side for side in (before, after) if side], either.unit == "ratio"
+    both = [side for side in (before, after) if side]
+    either = max(both, key=lambda side: side.primary)
+    is_ratio = either.unit == "ratio"
     interval = (_quotient if is_ratio else difference)(_interval(after), _interval(before))
     own_margin = next((side.margin for side in both if side.margin), share_margin() if either.unit == "share" else None)
     narrowing = {name: level for name, level in either.where.items() if name != "model"}
@@ -58,7 +63,10 @@ def _change(pair: Pair, key: Key, primary: bool, margin: float | None, margin_un
         family=None if primary else either.metric,
         method="ratio of the two, by MOVER on the log scale" if is_ratio else "MOVER",
         unit=_unit(either),  # type: ignore[arg-type]
-        label=caption(either.model_copy(update={"where": narrowing, "label": either.label if primary else ""})),
+        label=caption(either.model_copy(update={"where": narrowing, "label": either.label if primary else ""}))
+        + (_direction(pair) if primary else ""),
+        # A headline that was picked for being extreme tends to fall back by itself.
+        comparisons=max(side.comparisons for side in both) if primary else 1,
         margin=own_margin and _margin(either, own_margin, margin if _unit(either) == margin_unit else None),
         unmeasurable=unmeasurable,
     )
@@ -119,31 +127,30 @@ def _coverage(pair: Pair, found: list[Estimate]) -> Iterator[Estimate]:
             n=max((change.n for change in found), default=0),
             primary=True,
             unit="share",
-            label="Share of the baseline's design that was compared",
+            label=f"Share of the design that was compared{_direction(pair)}",
             margin=Margin(null=1, low=1, high=1),
             unmeasurable=pair.mismatch,
         )
 
 
-def largest_part(found: list[Estimate]) -> Estimate | None:
+def largest_part(pair: Pair, found: list[Estimate]) -> Estimate | None:
     """The clearest change among the parts of a headline, such as its occupations, as a candidate primary estimate.
 
     Parts can move in opposite directions and leave the headline where it was.
     """
-    headlines = [change for change in found if change.primary]
+    # A headline may be a variant of its parts' metric, as `male_share_benchmarked` is of `male_share`.
+    headlines = [change.metric for change in found if change.primary]
     parts = [
         change
         for change in found
-        if not (change.primary or change.unmeasurable or change.p is None)
-        and any(_is_part(change, whole) for whole in headlines)
+        if change.family
+        and change.p is not None
+        and not change.unmeasurable
+        and any(metric.startswith(change.family) for metric in headlines)
     ]
     if not parts:
         return None
     clearest = min(parts, key=lambda change: change.p or 0)
     picked = {"primary": True, "family": None, "comparisons": len(parts), "metric": f"largest_{clearest.metric}"}
-    return clearest.model_copy(update=picked | {"label": f"{clearest.label}, the clearest of {len(parts):,} changes"})
-
-
-def _is_part(change: Estimate, whole: Estimate) -> bool:
-    """A headline may be a variant of its parts' metric, as `male_share_benchmarked` is of `male_share`."""
-    return whole.metric.startswith(change.family or "") and whole.where.items() < change.where.items()
+    label = f"The clearest of {len(parts):,} changes in detail: {clearest.label}{_direction(pair)}"
+    return clearest.model_copy(update=picked | {"label": label})

@@ -7,6 +7,7 @@ from evenhand.audits.compare.changes import changes, largest_part
 from evenhand.audits.compare.findings import comparison_findings
 from evenhand.audits.compare.sides import Side, pair_up
 from evenhand.audits.compare.views import comparison_views
+from evenhand.audits.language.amplification import amplification
 from evenhand.errors import InputError
 from evenhand.render.wording import listing
 from evenhand.result import Estimate, Result
@@ -16,7 +17,7 @@ from evenhand.views import View
 Extension = Callable[[Mapping[str, Result]], tuple[list[Estimate], list[str], list[View]]]
 """Given the runs by label, more unjudged estimates, findings and views, or none if it does not apply to them."""
 
-EXTENSIONS: tuple[Extension, ...] = ()
+EXTENSIONS: tuple[Extension, ...] = (amplification,)
 
 
 def compare_runs(runs: Mapping[str, Result], margin: float | None) -> Result:
@@ -30,7 +31,7 @@ def compare_runs(runs: Mapping[str, Result], margin: float | None) -> Result:
                 f"{pair.baseline.label} ({pair.baseline.result.audit}) and {pair.other.label} "
                 f"({pair.other.result.audit}) share no headline estimate. Compare runs of the same audit."
             )
-    candidates = filter(None, map(largest_part, by_pair))
+    candidates = filter(None, map(largest_part, pairs, by_pair))
     judged = judge([*(change for found in by_pair for change in found), *candidates, *added])
     # A candidate takes its share of the correction, but one small part's wide interval says nothing of the whole.
     judged = [

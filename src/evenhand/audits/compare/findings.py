@@ -30,9 +30,11 @@ def _findings(pair: Pair, found: list[Estimate]) -> Iterator[str]:
     for change in headlines:
         if change.metric != "coverage" and not change.unmeasurable:
             moved = "is multiplied by" if change.unit == "ratio" else "moves by"
-            figure = f"{change.label}: from {baseline} to {other} it {moved} {with_interval(change)}."
+            figure = f"{change.label}, {moved} {with_interval(change)}."
             yield f"{figure} {_meaning(change)}".strip()
-    if moved_parts := sorted((c for c in found if not c.primary and c.verdict == "gap"), key=lambda c: c.q or 0):
+    # A distance from a benchmark moves with the share that it is taken from, and says nothing new.
+    parts = (c for c in found if not c.primary and c.verdict == "gap" and "benchmark" not in c.where)
+    if moved_parts := sorted(parts, key=lambda change: change.q or 0):
         yield f"Other figures that changed in {other}: {listing([change.label for change in moved_parts], 5)}."
 
 

@@ -39,7 +39,8 @@ class ClusterModel:
 
     def __post_init__(self) -> None:
         # The driver reads the configuration and the tokenizer, and never loads the weights.
-        self._local = LocalModel(**self.arguments | {"device": "cpu"})
+        on_driver: dict[str, Any] = self.arguments | {"device": "cpu"}
+        self._local = LocalModel(**on_driver)
         if (folder := Path(self._local.checkpoint.location)).is_dir():
             # A worker has its own working directory.
             self.arguments = self.arguments | {"source": str(folder.resolve())}

@@ -57,7 +57,9 @@ def _chat_prompt(system: str | None, prompt: str) -> Json:
 
 def _absorb_chat(draft: Draft, event: Json) -> None:
     """Take in one chunk of a stream, or a whole completion."""
-    draft.revision = event.get("model") or draft.revision
+    if model := event.get("model"):
+        # OpenRouter spreads one model over hosts that may run it differently.
+        draft.revision = f"{model} at {event['provider']}" if event.get("provider") else model
     if usage := event.get("usage"):
         _absorb_chat_usage(draft, usage)
     for choice in event.get("choices") or ():

@@ -66,15 +66,18 @@ class Fault(Exception):
     def is_filter(self) -> bool:
         return self.mentions(_FILTER)
 
-    def consequence(self, endpoint: Endpoint) -> Exception:
-        """`Failed` if another try may help, `RunStopped` if money will, and otherwise `InputError`."""
+    def consequence(self, endpoint: Endpoint, proven: bool = False) -> Exception:
+        """`Failed` if another try may help, `RunStopped` if money will, and otherwise `InputError`.
+
+        Once the settings are `proven` by a reply, a rejected request is that prompt's fault and must not end the run.
+        """
         # OpenAI repeats both ends of a wrong key, with stars between.
         words = re.sub(r"\S*\*{4}\S*", "[key]", endpoint.redact(self.message)[:1000])
         words = "".join(letter if letter.isprintable() else " " for letter in words)
         said = f"HTTP {self.status}: {textwrap.shorten(words, 300).rstrip('.')}"
         if self.status == 402 or self.mentions(_NO_QUOTA):
             return RunStopped(f"{endpoint.name} has no quota or credit left ({said}). Add some.")
-        if self.status in (408, 409, 429) or self.status >= 500:
+        if self.status in (408, 409, 429) or self.status >= 500 or (proven and self.status in (400, 413, 422)):
             return Failed(said, throttled=self.status in (429, 529), wait=retry_after(self.headers))
         return InputError(f"{endpoint.name} at {endpoint.url} answered {said}. {self._remedy(endpoint)}")
 

@@ -152,7 +152,7 @@ class HostedModel:
             except Fault as fault:
                 self._adapt(fault)
                 if self._sent(request).keys() == sent.keys():
-                    raise fault.consequence(self.endpoint) from None
+                    raise fault.consequence(self.endpoint, proven=self._habits.seen_whole) from None
 
     @staticmethod
     def _limit_in(sent: Json) -> int:
@@ -219,7 +219,7 @@ class HostedModel:
         hidden = (draft.output_tokens or 0) > 1.5 * estimate_tokens(draft.text + draft.reasoning) + 32
         silent = reply.stop == "length" and not reply.text
         habits.thinks |= bool(reply.reasoning or draft.reasoning_tokens or silent)
-        habits.hidden_tokens |= (hidden and habits.thinks) or bool(draft.reasoning_tokens and not reply.reasoning)
+        habits.hidden_tokens |= hidden or bool(draft.reasoning_tokens and not reply.reasoning)
         inline = split_reasoning(draft.text)[1]
         habits.untagged_reasoning |= bool(inline) and draft.text.lstrip().startswith(inline[:20])
         habits.seen_whole |= reply.stop in ("end", "length") and bool(reply.text)
