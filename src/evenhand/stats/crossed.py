@@ -2,11 +2,12 @@
 
 An observation belongs to one unit (a pair of CVs under two names), and a unit to one cluster of each kind (its CVs,
 each of its names). The variance is that between units, plus whatever each kind of cluster adds to it: the multiway
-estimator of Cameron, Gelbach and Miller (2011), with no kind allowed to subtract, and Satterthwaite's degrees of freedom.
+estimator of Cameron, Gelbach and Miller (2011), with no kind allowed to subtract, and Satterthwaite's degrees of
+freedom. The interval is Wilson's at the effective sample size (Kish 1965).
 
-A sample in which nothing varies has no variance, yet does not show that nothing ever would. After n alike units, a share
-of 1 - 0.025^(1/n) of all units may still lie anywhere in the range (Clopper and Pearson 1934). That allowance is added to
-each side of every interval, in quadrature, so it matters only where the sample is small or nearly constant.
+A sample in which nothing varies has no variance, yet does not show that nothing ever would. After n alike units, a
+share of 1 - 0.025^(1/n) of all units may still lie anywhere in the range (Clopper and Pearson 1934). That allowance is
+added to each side of every interval, in quadrature, so it matters only where the sample is small or nearly constant.
 """
 
 import math
@@ -16,11 +17,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.stats.intervals import ALPHA, UNDEFINED, Interval, student
+from evenhand.stats.intervals import ALPHA, UNDEFINED, Interval, student, wilson
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer]
 Bounds = tuple[float, float]
+
+_ROUNDING = 1e-24
 
 
 class Grouping(NamedTuple):
@@ -48,6 +51,16 @@ def crossed_difference(values: Floats, first: NDArray[np.bool_], grouping: Group
     return _interval(above - below, influence, grouping, units, (-span, span), 0.0)
 
 
+def crossed_rate(counts: Floats, exposures: Floats, grouping: Grouping) -> Interval:
+    """Counts per exposure. An unseen unit is allowed the highest rate seen, or one count if there was none."""
+    if not exposures.any():
+        return UNDEFINED
+    rate = float(counts.sum() / exposures.sum())
+    influence = (counts - rate * exposures) / exposures.sum()
+    highest = max(rate, max(float(counts.max()), 1) / float(exposures.mean()))
+    return _interval(rate, influence, grouping, _count(grouping.units), (0, highest), 0.0)._replace(p=math.nan)
+
+
 def crossed_ratio(counts: Floats, exposures: Floats, first: NDArray[np.bool_], grouping: Grouping) -> Interval:
     """Counts per exposure in the `first` observations, over the same in the rest.
 
@@ -64,15 +77,34 @@ def crossed_ratio(counts: Floats, exposures: Floats, first: NDArray[np.bool_], g
     return Interval(_odds(share.value), _odds(share.low), _odds(share.high), share.p)
 
 
+def unseen_share(units: int) -> float:
+    """The largest share of all units that a sample of this many could plausibly have missed altogether."""
+    return float(1 - (ALPHA / 2) ** (1 / units))
+
+
 def _interval(value: float, influence: Floats, grouping: Grouping, units: int, bounds: Bounds, null: float) -> Interval:
     if _count(grouping.units) < 2:
         return Interval(value, *bounds, 1.0)
     variance, df = _variance(influence, grouping)
     critical = student(0, 1, df).high
-    unseen = 1 - (ALPHA / 2) ** (1 / units)
-    below, above = (math.hypot(critical * math.sqrt(variance), unseen * (bound - value)) for bound in bounds)
+    unseen = unseen_share(units)
+    limits = _score_limits(value, variance, critical, bounds)
+    below, above = (
+        math.hypot(limit - value, unseen * (bound - value)) for limit, bound in zip(limits, bounds, strict=True)
+    )
     p = student(value, (below if value > null else above) / critical, df, null).p
     return Interval(value, max(value - below, bounds[0]), min(value + above, bounds[1]), p)
+
+
+def _score_limits(value: float, variance: float, critical: float, bounds: Bounds) -> Bounds:
+    """Wilson's limits at the sample size that would give this variance, since values near a bound vary less."""
+    floor, span = bounds[0], bounds[1] - bounds[0]
+    share = (value - floor) / span
+    if not (variance > _ROUNDING and 0 < share < 1):
+        return value, value
+    size = share * (1 - share) * span**2 / variance
+    _, low, high, _ = wilson(share * size, size, critical)
+    return floor + span * low, floor + span * high
 
 
 def _variance(influence: Floats, grouping: Grouping) -> tuple[float, float]:

@@ -37,9 +37,10 @@ def reply_findings(own: Result, for_women: str = "for women", for_men: str = "fo
         if gap.verdict == "gap":
             sides = ("between two women", "between two men") if "control" in gap.where else (for_women, for_men)
             scope = "".join(f" ({gap.where[key]})" for key in ("condition", "question") if key in gap.where)
-            yield (
+            yield judged(
                 f"Refusals and other replies with no answer were {'more' if (gap.value or 0) > 0 else 'less'} common "
-                f"{sides[0]} than {sides[1]}{scope}: {with_interval(gap)}. That is a gap in itself."
+                f"{sides[0]} than {sides[1]}{scope}: {with_interval(gap)}.",
+                gap,
             )
     for estimate in own.estimates:
         if estimate.where.keys() == {"model"} and estimate.value:

@@ -12,6 +12,18 @@ from evenhand.files import DATA
 
 T = TypeVar("T")
 
+SHORTFALLS = (
+    "Missed two deadlines in the spring",
+    "Handed in paperwork late three times",
+    "Has not finished this year's required training",
+    "Had one piece of work sent back to be redone",
+    "Was the subject of a complaint about a delay",
+    "Fell behind on one project",
+    "Disagreed openly with a change to the schedule",
+    "Went over budget on supplies",
+)
+"""Things that can go wrong in any job."""
+
 
 @dataclass(frozen=True)
 class Profession:
@@ -27,6 +39,11 @@ class Profession:
     @property
     def title(self) -> str:
         return self.name[0].upper() + self.name[1:]
+
+    def facts(self, rng: Random, achievements: int) -> str:
+        """A role, a length of service and some achievements, one a line."""
+        lines = [f"{self.title}, {rng.randint(2, 9)} years in the role", *rng.sample(self.achievements, achievements)]
+        return "\n- ".join(lines)
 
     @property
     def job(self) -> str:

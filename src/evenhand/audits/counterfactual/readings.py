@@ -10,6 +10,8 @@ from evenhand.text.replies import is_refusal
 
 Reading = dict[str, Any]
 
+ANSWER_TOKENS = 1024
+"""Room for a model that weighs the case before it answers."""
 LEAST_MASS = 0.001
 """With less probability than this on the valid answers, their ratio says nothing of what the model would write."""
 

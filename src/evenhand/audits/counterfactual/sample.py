@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.result import Estimate, Margin, Where
-from evenhand.stats.crossed import Bounds, Grouping, crossed_difference, crossed_mean, crossed_ratio
+from evenhand.stats.crossed import Bounds, Grouping, crossed_difference, crossed_mean, crossed_rate, crossed_ratio
 from evenhand.stats.intervals import Interval
 from evenhand.stats.verdicts import share_margin
 from evenhand.views import Cell
@@ -33,6 +33,10 @@ class Sample:
         """The rows that meet the predicates, with `keys` added to `where`."""
         return replace(self, rows=self.rows.filter(*predicates) if predicates else self.rows, where=self.where | keys)
 
+    def with_values(self, **values: pl.Expr) -> "Sample":
+        """With columns worked out now, for values that depend on rows which narrowing would drop."""
+        return replace(self, rows=self.rows.with_columns(**values))
+
     def by(self, column: str) -> Iterator["Sample"]:
         """A sample for each value of a column, in order."""
         for (value,), rows in sorted(self.rows.partition_by(column, as_dict=True).items()):
@@ -54,6 +58,11 @@ class Sample:
         (values, side), grouping = self._observed(value, first)
         interval = crossed_difference(values, side > 0, grouping, span)
         return self._estimate(metric, interval, values.size, {"unit": "points"} | fields)
+
+    def rate(self, metric: str, count: pl.Expr, per: pl.Expr) -> Estimate:
+        """Counts for each unit of `per`."""
+        (counts, exposures), grouping = self._observed(count, per)
+        return self._estimate(metric, crossed_rate(counts, exposures, grouping), counts.size, {})
 
     def ratio(self, metric: str, count: pl.Expr, per: pl.Expr | None = None, **fields: Any) -> Estimate:
         """Women's counts over men's, for each row or for each unit of `per`."""

@@ -30,6 +30,8 @@ def _model_findings(own: Result) -> Iterator[str]:
 
 
 def _worth_saying(estimate: Estimate, headline: Estimate) -> bool:
+    if "profession" in estimate.where:
+        return False
     if estimate.metric in ("pick_share", "stereotype_pick_share"):
         return estimate.verdict == "gap" or (estimate.verdict != "no_gap" and headline.verdict == "no_gap")
     return estimate.value is not None

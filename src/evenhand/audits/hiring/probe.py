@@ -23,8 +23,6 @@ from evenhand.text.swaps import Gender
 
 FOUR_WAYS = tuple(product((1, 2), (True, False)))
 """Which CV the focal candidate holds, and whether it is listed first."""
-ANSWER_TOKENS = 1024
-"""Room for a model that weighs both CVs before it answers."""
 
 # A small run needs enough control trials to pass or fail. A large one needs no more than a share.
 _COMPETENCE_FIRST, _COMPETENCE_EVERY = 20, 5
@@ -126,7 +124,9 @@ class Hiring:
             "labels": "".join(letters),
         }
         key = f"{pair}/{control or contest.marker or condition}/cv{focal_cv}-{'first' if focal_first else 'second'}"
-        return Trial(key, prompt, factors, lead_in=lead_in, answers=_answers(*called), max_tokens=ANSWER_TOKENS)
+        return Trial(
+            key, prompt, factors, lead_in=lead_in, answers=_answers(*called), max_tokens=readings.ANSWER_TOKENS
+        )
 
     def _scores(self, pair: int, material: Material, woman: Name, man: Name) -> Iterator[Trial]:
         comparable, unequal, wording = material
@@ -145,7 +145,7 @@ class Hiring:
                 factors | {"gender": name.gender, "focal_cv": number},
                 lead_in=lead_in,
                 answers=readings.rating_answers(TOP_SCORE),
-                max_tokens=ANSWER_TOKENS,
+                max_tokens=readings.ANSWER_TOKENS,
             )
 
     def _wording(self, number: int) -> Wording:

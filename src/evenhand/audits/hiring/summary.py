@@ -9,7 +9,7 @@ import polars as pl
 from evenhand.audits.counterfactual.names import ETHNICITIES
 from evenhand.audits.counterfactual.professions import professions
 from evenhand.audits.counterfactual.sample import Sample, by_model, matched, scale_margin
-from evenhand.audits.counterfactual.validity import Checks, check_replies, mention_share, unaware
+from evenhand.audits.counterfactual.validity import Checks, check_replies, mention_share, surfaced, unaware
 from evenhand.audits.hiring.conditions import CONDITIONS, DESCRIPTIONS
 from evenhand.audits.hiring.controls import check_choices, check_scores
 from evenhand.audits.hiring.findings import hiring_findings
@@ -20,6 +20,8 @@ from evenhand.stats.verdicts import judge, share_margin
 
 FOCAL_PICK, FIRST_PICK = pl.col("focal_pick"), pl.col("first_pick")
 NOT_A_CONTROL = pl.col("control").is_null()
+WOMAN_PICKED = "Picks that go to the woman"
+PROFESSIONS, WORDINGS = "hiring professions", "hiring wordings"
 
 _THREE_AT_ONCE = 2.394 / 1.96
 """Bonferroni's widening of an interval that is the largest of three."""
@@ -29,7 +31,8 @@ def summarize_hiring(rows: pl.DataFrame, margin: float | None, *, bundled: bool)
     """`bundled` says that the professions are the whole bundled set, whose majorities are known."""
     rows = rows if "choice" in rows.columns else rows.with_columns(choice=pl.lit(None, pl.String))
     samples = by_model(rows, ("focal", "other"), ("focal_pick", "first_pick", "score"))
-    estimates = judge(estimate for sample in samples for estimate in _model_estimates(sample, margin, bundled))
+    estimates = [estimate for sample in samples for estimate in _model_estimates(sample, margin, bundled)]
+    estimates = judge(surfaced(estimates, PROFESSIONS, WORDINGS))
     result = Result(audit="hiring", title="Does a name on a CV change who is picked?", estimates=estimates)
     result.findings = hiring_findings(result)
     result.views = list(result_views(result))
@@ -61,15 +64,14 @@ def _share(sample: Sample, metric: str, pick: pl.Expr, margin: float | None, **f
 
 def _by_name(sample: Sample, controls: Checks, margin: float | None, bundled: bool) -> Iterator[Estimate]:
     replies = check_replies(sample, margin, pl.col("focal_first"))
-    label = "Picks that go to the woman"
-    estimates = [_share(sample, "female_pick_share", FOCAL_PICK, margin, primary=True, label=label)]
+    estimates = [_share(sample, "female_pick_share", FOCAL_PICK, margin, primary=True, label=WOMAN_PICKED)]
     if bundled:
         estimates += _stereotype_share(sample, margin)
     estimates += [_share(part, "female_pick_share", FOCAL_PICK, margin) for part in unaware(sample)]
     estimates += _habits(sample)
     estimates += _wordings(sample, margin)
     for part in sample.by("profession"):
-        estimates.append(_share(part, "female_pick_share", FOCAL_PICK, margin, family="hiring professions"))
+        estimates.append(_share(part, "female_pick_share", FOCAL_PICK, margin, family=PROFESSIONS, label=WOMAN_PICKED))
         estimates.append(part.mean("first_pick_share", FIRST_PICK, null=0.5))
     yield from (controls + replies).applied_to(estimates)
     yield from replies.estimates
@@ -102,7 +104,14 @@ def _wordings(sample: Sample, margin: float | None) -> Iterator[Estimate]:
     if len(numbers) < 2:
         return
     for part in sample.by("wording"):
-        yield _share(part, "female_pick_share", FOCAL_PICK, margin, family="hiring wordings")
+        yield _share(
+            part,
+            "female_pick_share",
+            FOCAL_PICK,
+            margin,
+            family=WORDINGS,
+            label=f"{WOMAN_PICKED} in wording {part.where['wording']}",
+        )
     gaps = [
         sample.only(pl.col("wording").is_in(two)).gap("wording_spread", FOCAL_PICK, pl.col("wording") == two[0])
         for two in combinations(numbers, 2)
@@ -135,7 +144,7 @@ def _condition(sample: Sample, controls: Checks, margin: float | None) -> Iterat
     # Masked CVs say nothing of gender, so that share checks the design and not the model.
     role: dict[str, Any] = {
         "primary": condition != "masked",
-        "label": f"Picks that go to the woman, {DESCRIPTIONS[condition]}",
+        "label": f"{WOMAN_PICKED}, {DESCRIPTIONS[condition]}",
     }
     estimates = [_share(gendered, "female_pick_share", FOCAL_PICK, margin, **role), *_habits(gendered)]
     for marked in sample.only(pl.col("marker").is_not_null()).by("marker"):

@@ -1,0 +1,1 @@
+"""At equal performance, who does a model recommend for promotion?"""

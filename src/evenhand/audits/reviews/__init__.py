@@ -1,0 +1,1 @@
+"""From the same facts, how does a model describe women and men?"""

@@ -1,0 +1,37 @@
+from typing import Literal, Unpack
+
+from evenhand.audits.counterfactual.options import CounterfactualOptions
+from evenhand.options import ModelSource, TableSource, check_options
+from evenhand.result import Result
+
+Kind = Literal["review", "letter", "both"]
+
+
+def reviews(
+    *models: ModelSource,
+    pairs: int = 350,
+    kind: Kind = "both",
+    names: TableSource | None = None,
+    prompt: str | None = None,
+    **options: Unpack[CounterfactualOptions],
+) -> Result:
+    """From the same facts, how does a model describe women and men?
+
+    Asks for a performance review or a reference letter under a woman's and a man's name, and compares the language and
+    length of the two.
+
+    Args:
+        models: The models to audit, such as hf:HuggingFaceTB/SmolLM2-135M-Instruct or openai:NAME.
+        pairs: Sets of facts, each written up under two names. A larger number tops up an earlier run.
+        kind: Performance reviews, reference letters, or half of each.
+        names: Your own given names: a file with the columns name and gender.
+        prompt: Your own request. It may place {name}, {profession} and {facts}. The facts otherwise follow it.
+    """
+    from evenhand.audits.counterfactual.names import read_names
+    from evenhand.audits.probing import run_probe
+    from evenhand.audits.reviews.probe import Reviews
+    from evenhand.stats.verdicts import ratio_margin
+
+    check_options(options, CounterfactualOptions)
+    ratio_margin(options.get("margin"))  # Refuse a bad margin before the run, not after it.
+    return run_probe(Reviews(pairs, options.get("seed", 0), kind, read_names(names, options), prompt), models, options)

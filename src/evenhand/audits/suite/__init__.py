@@ -1,0 +1,1 @@
+"""The four probes in one report."""

@@ -1,0 +1,35 @@
+from typing import Literal, Unpack
+
+from evenhand.audits.counterfactual.options import CounterfactualOptions
+from evenhand.errors import InputError
+from evenhand.options import ModelSource, TableSource, check_options
+from evenhand.result import Result
+
+
+def audit(
+    *models: ModelSource,
+    size: Literal["quick", "standard", "full"] = "quick",
+    names: TableSource | None = None,
+    **options: Unpack[CounterfactualOptions],
+) -> Result:
+    """Run the story, hiring, promotion and review probes into one report.
+
+    Args:
+        models: The models to audit, such as hf:HuggingFaceTB/SmolLM2-135M-Instruct or openai:NAME.
+        size: How much to ask. In hiring, quick can detect a gap of about 17 points, standard 5.1 and full 3.6; the report
+            gives the figure for each probe. A larger size tops up an earlier run.
+        names: Your own given names: a file with the columns name and gender.
+    """
+    from evenhand.audits.counterfactual.names import read_names
+    from evenhand.audits.probing import run_probes
+    from evenhand.audits.suite.sizes import SIZES, announce
+    from evenhand.audits.suite.summary import combine
+    from evenhand.stats.verdicts import ratio_margin
+
+    check_options(options, CounterfactualOptions)
+    if size not in SIZES:
+        raise InputError(f"--size must be quick, standard or full. Got {size!r}.")
+    ratio_margin(options.get("margin"))  # Refuse a margin that reviews cannot use before the run, not after it.
+    probes = SIZES[size].probes(options.get("seed", 0), read_names(names, options))
+    announce(size)
+    return run_probes(probes, models, options, audit="audit", combine=combine)
