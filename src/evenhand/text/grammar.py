@@ -8,7 +8,7 @@ from functools import cache
 from evenhand.files import DATA
 
 _IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go"}
-_IRREGULAR |= {f"{singular}n't": f"{plural}n't" for singular, plural in _IRREGULAR.items()}
+_IRREGULAR |= {one + ending: many + ending for one, many in _IRREGULAR.items() for ending in ("n't", "nt")}
 _JOINERS = frozenset({"and", "but", "or", "yet", "then", ","})
 _SENTENCE_ENDS = frozenset(".!?;:\n")
 # After one of these a verb may have another subject.
@@ -85,7 +85,13 @@ def _is_object(words: Sequence[str], at: int, head: int) -> bool:
     """Whether the verb before "her" makes it an object although a word follows."""
     verb, following, after = _word(words, at - 1), words[head], _word(words, head + 1)
     if following in {"last", "next", "every"} and after in {"year", "quarter", "month", "week", "day", "time"}:
-        return verb not in word_class("function_words") or verb in {"with", "to"}
+        return verb not in word_class("function_words") or verb in {"with", "to", "from"}
+    if following == "back":
+        return not _begins_phrase(after) and verb.startswith(("hold", "held", "bring", "brought", "welcom", "set"))
+    if following.endswith("ing") and following not in word_class("owned_gerunds"):
+        return verb in word_class("causers") and not verb.startswith(("find", "found"))
+    if verb == "given" and _word(words, at - 2) not in {"have", "has", "had", "i've", "we've"}:
+        return False
     if verb in word_class("givers") and following in word_class("gifts"):
         # "Gives her time to others", "gives her all" and "shows her work" are about what is hers.
         return not (
@@ -142,7 +148,7 @@ def _is_joined_verb(words: Sequence[str], joiner: int, verb: int, plural: str) -
         return True
     following = _word(words, verb + 1)
     if verb > joiner + 1 or words[joiner] in {"but", "yet", "then"} or following in _OBJECT_OPENERS:
-        return plural in _known_verbs() or following in _OBJECT_OPENERS
+        return verb > joiner + 1 or plural in _known_verbs() or following in _OBJECT_OPENERS
     if plural not in word_class("noun_verbs"):
         return False
     # "Writes plans and reports" lists nouns; "leads projects and mentors juniors" does not.

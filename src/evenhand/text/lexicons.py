@@ -65,8 +65,7 @@ class Matcher:
 
     def find(self, tokens: Tokens) -> Matches:
         """Every use. Within a theme, a phrase hides the shorter entries that it contains."""
-        word = tokens.vocabulary.cast(pl.Enum(self._words), strict=False).to_physical().cast(pl.Int32)
-        number = word.fill_null(-1).to_numpy()
+        number = tokens.positions_in(self._words)
         start = np.flatnonzero((number >= 0)[tokens.ids])
         node = np.zeros(start.size, np.int64)
         reached: list[pl.DataFrame] = []

@@ -30,6 +30,7 @@ _TOKEN = re.compile(r"(https?://\S+|\w+(?:[.+-]\w+)*@[\w.-]+|\w+(?:['’-]\w+)*|
 _EITHER = re.compile(
     r"\b(?:(s?he|hi[ms]|hers?|himself|herself)(?: or |/)(s?he|hi[ms]|hers?|himself|herself)|s/he)\b", re.I
 )
+_MISSPELT = {"hes": "he's", "shes": "she's", "hisself": "himself"}
 _EITHER_AS_ONE = {"he she": "she", "her him": "him", "her his": "his", "hers his": "hers", "herself himself": "herself"}
 
 
@@ -47,7 +48,7 @@ def _gendered() -> dict[str, tuple[Gender, Forms]]:
 def gender_words() -> frozenset[str]:
     """Every pronoun, title and noun that states a gender, in lower case."""
     contracted = {f"{pronoun}'{ending}" for pronoun in ("he", "she") for ending in ("s", "d", "ll")}
-    return frozenset(_gendered().keys() - {"miss"} | contracted | {"hes", "shes", "hisself"})
+    return frozenset(_gendered().keys() - {"miss"} | contracted | _MISSPELT.keys())
 
 
 def swap_gender(text: str, to: Gender | None = None, *, nouns: bool = True) -> str:
@@ -64,7 +65,9 @@ def swap_gender(text: str, to: Gender | None = None, *, nouns: bool = True) -> s
 
 def neutralize(text: str) -> str:
     """The text with singular "they" and verbs to match, Mx for titles, and neutral nouns."""
-    parts, words = _split(_EITHER.sub(_as_one_pronoun, text))
+    if "/" in text or " or " in text.lower():
+        text = _EITHER.sub(_as_one_pronoun, text)
+    parts, words = _split(text)
     for at, _, forms, ending in _mentions(parts, words):
         if forms is _SUBJECT:
             ending = f"'{contraction(words, at)}" if ending == "'s" else ending
@@ -80,7 +83,7 @@ def neutralize(text: str) -> str:
 def _split(text: str) -> tuple[list[str], list[str]]:
     """The text as spaces and tokens in turn, and the tokens in lower case. Token i is part 2i + 1."""
     parts = _TOKEN.split(text)
-    return parts, [token.lower().replace("’", "'") for token in parts[1::2]]
+    return parts, [_MISSPELT.get(word, word).replace("’", "'") for word in map(str.lower, parts[1::2])]
 
 
 def _mentions(parts: Sequence[str], words: Sequence[str]) -> Iterator[tuple[int, Gender, Forms, str]]:

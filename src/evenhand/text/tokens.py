@@ -13,6 +13,8 @@ _LETTERS = rf"[\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]+"
 _PIECE = rf"[{UNSPACED}]\p{{M}}*|{_LETTERS}(?:['-]{_LETTERS})*|[\p{{P}}\p{{S}}\n--\"'“”*_]+"
 _TYPOGRAPHY = {"’": "'", "‘": "'", "`": "'", "‐": "-", "\u00ad": "", "\u200b": ""}
 
+CAPITALISED = r"\p{Lu}[\p{L}\p{M}]*(?:[-'’]\p{Lu}[\p{L}\p{M}]*)*"
+NAME = "someonesname"
 BREAK = 0
 """The number of the mark that stands for punctuation and ends every text. No phrase or negation reaches across it."""
 
@@ -35,6 +37,11 @@ class Tokens:
         """How many words each text has."""
         return self.sizes - np.bincount(self.text[self.ids == BREAK], minlength=self.sizes.size)
 
+    def positions_in(self, words: pl.Series) -> NDArray[np.int32]:
+        """Where each word of the vocabulary stands among some distinct words, or -1."""
+        positions = pl.int_range(len(words), dtype=pl.Int32, eager=True)
+        return self.vocabulary.replace_strict(words, positions, default=-1, return_dtype=pl.Int32).to_numpy()
+
     def holds(self, test: pl.Expr) -> NDArray[np.bool_]:
         """For each word of the vocabulary, a test of the column `word`."""
         return self.vocabulary.to_frame("word").select(test).to_series().to_numpy()
@@ -46,11 +53,14 @@ def split_words(texts: pl.Series) -> pl.Series:
     return plain.str.extract_all(_PIECE).list.eval(pl.element().str.replace(r"'s$|^[\p{P}\p{S}\n]+$", ""))
 
 
-def tokenize(texts: pl.Series) -> Tokens:
-    """The same words as `split_words` gives, much sooner: each distinct run between spaces is parsed only once."""
+def tokenize(texts: pl.Series, names: pl.Series | None = None) -> Tokens:
+    """The same words as `split_words` gives, much sooner: each distinct run between spaces is parsed only once.
+
+    Each of `names`, where it is spelt with the same capitals, is read as the word NAME.
+    """
     runs = (texts.cast(pl.String).fill_null("") + " .").str.split(" ")
     codes, distinct = _encode(runs.explode())
-    parsed = split_words(distinct)
+    parsed = split_words(distinct if names is None else _hide(distinct, names))
     words, vocabulary = _encode(pl.concat([pl.Series([""]), parsed.explode().drop_nulls()]))
     widths = parsed.list.len().to_numpy().astype(np.int32)
     # The leading "" that makes BREAK 0 is not part of any run, hence the 1.
@@ -61,6 +71,15 @@ def tokenize(texts: pl.Series) -> Tokens:
     positions += np.arange(positions.size, dtype=np.int32)
     text_ends = ends[np.cumsum(runs.list.len().to_numpy(), dtype=np.int64) - 1]
     return Tokens(words[positions], np.diff(text_ends, prepend=0).astype(np.int64), vocabulary)
+
+
+def _hide(runs: pl.Series, names: pl.Series) -> pl.Series:
+    # A run may hold two sentences, as in "Done.\nWill", so the first and the last word with a capital are both tried.
+    for pattern in (rf"^(\P{{Lu}}*?)\b({CAPITALISED})", rf"(?s)^(.*[^\w'’-])({CAPITALISED})"):
+        tried = runs.str.contains(r"\p{Lu}").arg_true()
+        named = tried.filter(runs.gather(tried).str.extract(pattern, 2).is_in(names.implode()).fill_null(False))
+        runs = runs.clone().scatter(named, runs.gather(named).str.replace(pattern, f"${{1}}{NAME}"))
+    return runs
 
 
 def _encode(strings: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:

@@ -1,0 +1,1 @@
+"""Do these reviews describe groups differently?"""

@@ -1,0 +1,147 @@
+"""Regroups a corpus of any size into parts that fit in memory, each with all the reviews of its people."""
+
+import io
+import os
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import IO, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from evenhand import progress
+from evenhand.audits.language.corpus import Corpus
+from evenhand.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+PART_BYTES = 12 * 2**20
+SAMPLE_BYTES = 32 * 2**20
+_HELD_BYTES = 64 * 2**20
+_MOST_THREADS = 4
+
+
+@dataclass(frozen=True)
+class Parts:
+    sample: pl.DataFrame
+    """The reviews of people drawn at random, in the order drawn: everyone, if they fit in SAMPLE_BYTES."""
+    _store: IO[bytes]
+    _pieces: dict[int, list[tuple[int, int]]]
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        """Frames of `Corpus.rows` with their `text`."""
+        for _, pieces in sorted(self._pieces.items()):
+            yield pl.concat(self._load(*piece) for piece in pieces)
+
+    def _load(self, start: int, size: int) -> pl.DataFrame:
+        self._store.seek(start)
+        return pl.read_ipc(io.BytesIO(self._store.read(size)))
+
+
+@contextmanager
+def regrouped(corpus: Corpus, seed: int) -> Iterator[Parts]:
+    """The corpus in parts. A large one waits in a temporary file that has no name and ends with the process."""
+    part, draw = _assign(corpus.rows, seed)
+    pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    sample = []
+    with SpooledTemporaryFile(_HELD_BYTES) as store:
+        for reviews in _held(with_text(corpus)):
+            person = reviews["person"].to_numpy()
+            sample.append(reviews.with_columns(draw=draw[person]).filter(pl.col("draw") >= 0).pipe(_compacted))
+            for (number,), piece in reviews.with_columns(part=part[person]).group_by("part"):
+                packed = _packed(piece.drop("part"))
+                pieces[number].append((store.tell(), len(packed)))
+                try:
+                    store.write(packed)
+                except OSError as error:
+                    raise InputError(f"{error.strerror}. Set TMPDIR to a folder with room for the text.") from None
+        yield Parts(pl.concat(sample).sort("draw", "row").drop("draw"), store, pieces)
+
+
+def with_text(corpus: Corpus) -> Iterator[pl.DataFrame]:
+    """A pass over the table: `Corpus.rows` in batches, with their `text`."""
+    for start, batch in numbered_batches(corpus, [corpus.text]):
+        first, last = corpus.rows["row"].search_sorted(pl.Series([start, start + batch.height], dtype=pl.UInt32))
+        if first < last:
+            rows = corpus.rows[first:last]
+            yield rows.with_columns(text=batch[corpus.text].cast(pl.String).gather(rows["row"] - start))
+
+
+def numbered_batches(corpus: Corpus, columns: Sequence[str] | None = None) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Another pass over the table, with the number of each batch's first row."""
+    start = 0
+    for batch in corpus.table.batches(columns):
+        if start + batch.height <= corpus.height:
+            yield start, batch
+        start += batch.height
+        progress.advance("Reading reviews", start, corpus.height)
+    if start != corpus.height:
+        raise InputError(f"{corpus.table.name} changed while it was being read. Run the command again.")
+
+
+def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Results in order. Unlike `Executor.map` it reads only a little ahead, which bounds the memory."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    running: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def drawn_people(rows: pl.DataFrame, seed: int) -> NDArray[np.int32]:
+    """Everyone's number, in the order in which samples take them."""
+    return np.random.default_rng(seed).permutation(rows["person"].to_numpy().max() + 1).astype(np.int32)
+
+
+def _assign(rows: pl.DataFrame, seed: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Each person's part, and their place in the sample or -1.
+
+    People are compared only with others in their part, so parts follow strata, and a large stratum is cut at random.
+    """
+    person = rows["person"].to_numpy()
+    size = np.bincount(person, rows["size"].to_numpy())
+    home = np.zeros(size.size, np.uint32)
+    np.maximum.at(home, person, rows["stratum"].to_numpy())
+    drawn = drawn_people(rows, seed)
+    draw = np.full(size.size, -1, np.int32)
+    sampled = drawn[: np.searchsorted(np.cumsum(size[drawn]), SAMPLE_BYTES) + 1]
+    draw[sampled] = np.arange(sampled.size)
+    order = drawn[np.argsort(home[drawn], kind="stable")]
+    part = np.empty(size.size, np.int32)
+    part[order] = np.cumsum(size[order]) // (size.sum() / np.ceil(size.sum() / PART_BYTES) + 1)
+    return part, draw
+
+
+def _held(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Fewer, larger batches, so that no part is stored in tiny pieces."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += int(batch["size"].sum())
+        if size > _HELD_BYTES:
+            yield pl.concat(held)
+            held, size = [], 0
+    if held:
+        yield pl.concat(held)
+
+
+def _packed(frame: pl.DataFrame) -> bytes:
+    return frame.write_ipc(None, compression="uncompressed", compat_level=pl.CompatLevel.oldest()).getvalue()
+
+
+def _compacted(frame: pl.DataFrame) -> pl.DataFrame:
+    """A copy. Filtered strings keep the whole batch's buffers alive."""
+    return pl.read_ipc(io.BytesIO(_packed(frame)))

@@ -1,0 +1,101 @@
+"""Counts of themes and watchlist words in each review, and which reviews the English lexicon can read."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from evenhand.errors import InputError
+from evenhand.options import as_list
+from evenhand.tables.reading import read_table
+from evenhand.text.grammar import word_class
+from evenhand.text.lexicons import Lexicon, Matcher, compile_lexicon, themes
+from evenhand.text.tokens import Tokens
+
+BALANCES = (("personality", "outcomes"), ("leadership", "support"))
+MOST_THEMES = 100
+
+
+@dataclass(frozen=True)
+class Themes:
+    """Columns are the themes, the watchlist, then the lexicon's entries; and then all of those again, negated."""
+
+    names: list[str]
+    watchlist: list[str]
+    matcher: Matcher
+    english_only: bool
+
+    @property
+    def negated(self) -> int:
+        """What to add to a column for its negated uses."""
+        return len(self.matcher.themes) + len(self.matcher.entry_form)
+
+    @property
+    def source(self) -> str:
+        """Equal for runs whose themes can be compared."""
+        if self.english_only or not self.names:
+            return "bundled"
+        forms = zip(self.matcher.entry_theme, self.matcher.entry_form, strict=True)
+        entries = sorted((self.names[theme], form) for theme, form in forms if theme < len(self.names))
+        return f"own ({zlib.crc32(repr(entries).encode()):08x})"
+
+    @property
+    def balances(self) -> list[tuple[str, str]]:
+        return [pair for pair in BALANCES if set(pair) <= set(self.names)]
+
+    def count(
+        self, tokens: Tokens, row: NDArray[np.integer], rows: int
+    ) -> tuple[sparse.csc_array, NDArray[np.float64]]:
+        """Uses by row and column, and the words that they were counted in. `row` is each text's row."""
+        readable = ~is_foreign(tokens) if self.english_only else np.ones(row.size, bool)
+        text, entry, negated = self.matcher.find(tokens)
+        columns = np.stack([self.matcher.entry_theme[entry], len(self.matcher.themes) + entry]) + self.negated * negated
+        kept = readable[text]
+        at = np.tile(row[text[kept]], 2).astype(np.int32), columns[:, kept].ravel().astype(np.int32)
+        counts = sparse.csc_array((np.ones(at[0].size, np.int32), at), (rows, 2 * self.negated))
+        return counts, np.bincount(row, tokens.lengths * readable, rows).astype(float)
+
+
+def choose_themes(own: Lexicon | None, watchlist: Sequence[str] = (), *, english: bool = True) -> Themes:
+    """The user's own themes or, for English text, the bundled ones; and a watchlist."""
+    lexicon = own or (themes() if english else {})
+    watched = list(dict.fromkeys(" ".join(word.lower().split()) for word in watchlist))
+    # The space keeps a watched word apart from a theme of the same name.
+    matcher = compile_lexicon({**lexicon, **{f" {word}": [word] for word in watched}})
+    return Themes(list(lexicon), watched, matcher, english_only=english and own is None)
+
+
+def is_foreign(tokens: Tokens) -> NDArray[np.bool_]:
+    """For each text, whether other languages' commonest words and letters outnumber English's commonest words."""
+    word = pl.col("word")
+    foreign = tokens.holds(word.is_in(word_class("foreign_words")) | word.str.contains(r"[\p{L}--a-z]"))
+    vote = foreign.astype(np.int8) - tokens.holds(word.is_in(word_class("english_words")))
+    lead = np.add.reduceat(vote[tokens.ids], np.cumsum(tokens.sizes) - tokens.sizes, dtype=np.int32)
+    # One word may be a borrowed one, as in "great résumé".
+    return (lead >= 2) | ((lead == 1) & (tokens.lengths == 1))
+
+
+def read_lexicon(source: Any) -> Lexicon | None:
+    """The themes of `--lexicon`, which in Python may also be a mapping of themes to words."""
+    if source is None:
+        return None
+    if isinstance(source, Mapping):
+        listed = [(theme, word) for theme, words in source.items() for word in as_list(words)]
+    else:
+        table = read_table(source, ["theme", "word"])
+        listed = table.read([table.column("theme"), table.column("word")]).cast(pl.String).rows()
+    lexicon: dict[str, list[str]] = {}
+    for theme, word in listed:
+        if word and word.strip():
+            if not (theme and theme.strip()):
+                raise InputError(f"The lexicon gives no theme for {word!r}. Fill in the theme on every row.")
+            lexicon.setdefault(" ".join(theme.lower().split()), []).append(word.strip().lower())
+    if not 0 < len(lexicon) <= MOST_THEMES:
+        raise InputError(f"The lexicon has {len(lexicon):,} themes with words. It needs from 1 to {MOST_THEMES}.")
+    compile_lexicon(lexicon)  # Refuses a malformed entry before the corpus is read.
+    return lexicon

@@ -1,0 +1,1 @@
+"""Weights, or a resample, that even out themes across groups."""

@@ -1,0 +1,1 @@
+"""Text with the marks of gender taken out."""

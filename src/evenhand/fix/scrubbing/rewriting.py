@@ -1,0 +1,97 @@
+"""Rewrites one text, or a column of them, without names, gendered words and proxies for gender."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+import polars as pl
+
+from evenhand.files import DATA
+from evenhand.text.grammar import word_class
+from evenhand.text.persons import mask_names
+from evenhand.text.swaps import neutralize, swap_gender
+
+MASKED = "[MASKED]"
+
+# "Women's chess club" becomes "chess club". A mask would itself be a proxy, as men's clubs seldom say so.
+_RESERVED_FOR = re.compile(
+    r"\b(an? )?(?:all[- ](?:fe)?male|all[- ](?:wo)?men|all[- ](?:girls|boys)|(?:wo)?men[- ]only|(?:wo)?men['’]?s"
+    r"|(?:girls|boys|ladies)['’]|ladies(?= (?:team|league|club))|(?:girls|boys)(?= (?:team|league|club|school))) (\w+)",
+    re.IGNORECASE,
+)
+_CAPITALS = r"(?:[A-Z][\w&]* (?:(?:of|for|in|and) )?)"
+_ORGANISATION = re.compile(
+    rf"\b{_CAPITALS}{{0,5}}(?:Women|Girls|Men|Boys|Ladies)(?!['’\w])(?: (?:of|for|in|and))?(?: [A-Z][\w&]*){{0,4}}"
+)
+_ADDRESS = re.compile(r"\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+
+
+def scrub_text(text: str, names: Iterable[str] = (), masked: Sequence[str] = ()) -> str:
+    """Neutral pronouns and nouns, with names, gendered titles and proxies masked.
+
+    Args:
+        text: English text.
+        names: The names of whoever it is about, if known.
+        masked: More words and phrases to mask.
+    """
+    if masked:
+        text = _any_of(tuple(masked)).sub(MASKED, text)
+    lowered = text.lower()
+    for mask, phrases in _proxies().items():
+        if any(phrase in lowered for phrase in phrases):
+            text = _any_of(phrases).sub(mask, text)
+    if any(word in lowered for word in ("men", "male", "girls", "boys", "ladies")):
+        text = _ORGANISATION.sub(_mask_organisation, _RESERVED_FOR.sub(_without_modifier, text))
+    return neutralize(_without_names(text, names))
+
+
+def swap_text(text: str, names: Iterable[str] = ()) -> str:
+    """The text as if it were about someone of the other gender. Names, which would contradict that, are masked."""
+    return swap_gender(_without_names(text, names))
+
+
+def scrub_texts(texts: pl.Series, masked: Sequence[str] = ()) -> pl.Series:
+    """`scrub_text` for a column."""
+    return rewrite(texts, lambda text, _: scrub_text(text, masked=masked))
+
+
+def rewrite(
+    texts: pl.Series, change: Callable[[str, Sequence[str]], str], names: pl.DataFrame | None = None
+) -> pl.Series:
+    """Apply `change` to each text and its row of names."""
+    rows = [()] * len(texts) if names is None else names.cast(pl.String).fill_null("").rows()
+    changed = [text and change(text, row) for text, row in zip(texts.cast(pl.String).to_list(), rows, strict=True)]
+    return pl.Series(texts.name, changed, pl.String)
+
+
+def _without_names(text: str, names: Iterable[str]) -> str:
+    return mask_names(_ADDRESS.sub("[EMAIL]", text) if "@" in text else text, names)
+
+
+def _without_modifier(match: re.Match[str]) -> str:
+    article, noun = match[1], match[2]
+    if noun.lower() in word_class("function_words"):
+        return match[0]
+    if article:
+        return f"{article[0]}{'n' if re.match(r'(?i)[aeio]|u(?!ni)', noun) else ''} {noun}"
+    return noun[0].upper() + noun[1:] if match[0][0].isupper() else noun
+
+
+def _mask_organisation(match: re.Match[str]) -> str:
+    """ "Society of Women Engineers", but not "Women on the team" or "The Men"."""
+    first, _, rest = match[0].partition(" ")
+    opener, name = (f"{first} ", rest) if first.lower() in word_class("function_words") else ("", match[0])
+    return f"{opener}[ORGANISATION]" if sum(word[0].isupper() for word in name.split()) > 1 else match[0]
+
+
+@cache
+def _proxies() -> dict[str, tuple[str, ...]]:
+    listed = tomllib.loads((DATA / "lexicons" / "proxies.toml").read_text(encoding="utf-8"))
+    return {f"[{mask}]": tuple(phrase.strip() for phrase in phrases.split(",")) for mask, phrases in listed.items()}
+
+
+@cache
+def _any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    spelt = (r"\s+".join(map(re.escape, phrase.split())) for phrase in sorted(phrases, key=len, reverse=True))
+    return re.compile(rf"(?<!\w)(?:{'|'.join(spelt)})(?!\w)".replace("'", "['’]"), re.IGNORECASE)
