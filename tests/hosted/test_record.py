@@ -62,11 +62,12 @@ def test_a_torn_last_line_costs_at_most_that_trial(tear, repeated):
     assert [line["trial"]["key"] for line in recorded()] == list("0123456")
 
 
-def test_a_damaged_line_is_named_and_nothing_is_cut():
+@pytest.mark.parametrize(("old", "new", "line"), [(b'"key":"2"', b'"key":2"', 3), (b"\n", b"\r", 1)])
+def test_a_damaged_line_is_named_and_nothing_is_cut(old, new, line):
     run()
-    damaged = REPLIES.read_bytes().replace(b'"key":"2"', b'"key":2"')
+    damaged = REPLIES.read_bytes().replace(old, new)
     REPLIES.write_bytes(damaged)
-    with pytest.raises(InputError, match="Line 3"):
+    with pytest.raises(InputError, match=f"Line {line}"):
         run()
     assert REPLIES.read_bytes() == damaged
 

@@ -34,16 +34,15 @@ def summarize_record(
             frames.append(rows if len(design) == 1 else rows.select(pl.lit(probe.name).alias("probe"), pl.all()))
     result = combine(results) if results else Result(audit=plan.audit)
     result.rows = pl.concat(frames, how="diagonal_relaxed") if frames else None
-    if len(record.entries) < plan.trials:
-        result.incomplete = (
-            f"{stopped or 'The run stopped.'} {len(record.entries):,} of {plan.trials:,} replies are recorded."
-        )
+    answered = sum(frame.height for frame in frames)
+    if answered < plan.trials:
+        result.incomplete = f"{stopped or 'The run stopped.'} {answered:,} of {plan.trials:,} replies are recorded."
     used = {model: usage(record, model) for model in plan.models}
     result.findings = [*_cautions(record, used), *result.findings, *_cost_finding(used)]
     result.provenance |= {
         "seed": plan.seed,
         "models": plan.models,
-        "replies": len(record.entries),
+        "replies": answered,
         "usage": used,
         "probes": plan.outline(),
         "data": plan.data,

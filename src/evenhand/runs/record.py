@@ -69,7 +69,7 @@ class Journal(Generic[Line]):
                     if text.strip():
                         self.lines.append(self._adapter.validate_json(text))
                 except ValidationError:
-                    if not text.endswith(b"\n"):
+                    if not text.endswith(b"\n") and b"\r" not in text:
                         return
                     raise InputError(f"Line {number} of {path} is damaged. Delete that line to go on.") from None
                 self._size += len(text)
