@@ -82,6 +82,8 @@ class Result(Stored):
     folder: Path | None = Field(default=None, exclude=True)
     rows: Any = Field(default=None, exclude=True)
     """For a model, one row for each trial, as a polars frame."""
+    pages: dict[str, "Result"] = Field(default={}, exclude=True)
+    """Further pages for the run folder, by file name."""
 
     @property
     def primary(self) -> list[Estimate]:

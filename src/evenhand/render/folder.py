@@ -46,7 +46,8 @@ def write_folder(result: Result, folder: Path) -> None:
         "created": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         **result.provenance,
     }
-    for name, text in (("result.json", result.model_dump_json()), ("report.html", render_page(result))):
+    pages = {name: render_page(page) for name, page in {"report.html": result, **result.pages}.items()}
+    for name, text in {"result.json": result.model_dump_json(), **pages}.items():
         with replacing(folder / name) as scratch:
             scratch.write_text(text, encoding="utf-8")
     for name, frame in (("estimates.csv", estimates_frame(result)), ("rows.csv", result.rows)):

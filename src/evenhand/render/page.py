@@ -32,7 +32,7 @@ def render_page(result: Result) -> str:
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             anchors={group: f"texts-{index}" for index, group in enumerate(dict.fromkeys(groups))},
-            appendix=[_estimates_table(result), _provenance_table(result)],
+            appendix=[table for table in (_estimates_table(result), _provenance_table(result)) if table.rows],
         )
     )
 

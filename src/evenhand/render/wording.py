@@ -60,8 +60,9 @@ def conclusion(estimate: Estimate) -> str:
         return "Any gap is too small to matter: the whole interval lies inside the margin."
     if estimate.verdict is None:
         return ""
-    more = f" A sample of about {estimate.n_needed:,}, against {estimate.n:,} here, should settle it."
-    return "That is inconclusive: a gap is neither shown nor ruled out." + (more if estimate.n_needed else "")
+    needed = estimate.n_needed
+    more = f" A sample of about {needed:,}, against {estimate.n:,} here, should settle it." if needed else ""
+    return f"That is inconclusive: a gap is neither shown nor ruled out.{more}"
 
 
 def listing(items: Sequence[str], most: int = 6) -> str:
@@ -73,5 +74,6 @@ def listing(items: Sequence[str], most: int = 6) -> str:
 def caption(estimate: Estimate) -> str:
     """An estimate's name for a reader, with whatever in `where` its label does not already say."""
     label = estimate.label or estimate.metric.replace("_", " ").capitalize()
-    unsaid = [str(value) for value in estimate.where.values() if str(value).lower() not in label.lower()]
+    said = label.lower().replace("women", "female").replace("men", "male")
+    unsaid = [str(value) for value in estimate.where.values() if str(value).lower() not in f"{said} {label.lower()}"]
     return f"{label} ({', '.join(unsaid)})" if unsaid else label

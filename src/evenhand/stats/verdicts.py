@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evenhand.errors import InputError
 from evenhand.result import Estimate, Margin, Verdict
-from evenhand.stats.intervals import ALPHA
+from evenhand.stats.intervals import ALPHA, Z
 
 
 def share_margin(margin: float | None = None, null: float = 0.0) -> Margin:
@@ -109,7 +110,9 @@ def _n_needed(estimate: Estimate) -> int | None:
     if estimate.unit == "ratio" and numbers.min() > 0:
         numbers = np.log(numbers)
     value, low, high, null, floor, ceiling = numbers
-    room = max(abs(value - null), min(value - floor, ceiling - value))
-    # An interval that only just fits does so half the time; 2.8 standard errors against 1.96 make that 80%.
-    growth = max(1.25, ((high - low) / 2 / room * 2.8 / 1.96) ** 2)
+    correction = estimate.q / estimate.p if estimate.p and estimate.q else 1
+    # Each outcome needs its critical value, and 0.84 standard errors more to come about four times in five.
+    gap_z = NormalDist().inv_cdf(1 - ALPHA / 2 / max(correction, estimate.comparisons))
+    settling_se = max(abs(value - null) / (gap_z + 0.84), min(value - floor, ceiling - value) / (Z + 0.84))
+    growth = max(1.25, ((high - low) / 2 / Z / settling_se) ** 2)
     return int(float(f"{math.ceil(estimate.n * growth):.2g}"))

@@ -50,7 +50,7 @@ class LocalModel:
             raise InputError(
                 f"A local model has no setting {min(unknown)}. It takes: {', '.join([*DEFAULTS, *_SWITCHES])}, dtype."
             )
-        self.name, self.system, self.device = f"hf:{source}", system, _device(device)
+        self.name, self.system, self.device = f"hf:{source}", system, choose_device(device)
         self.dtype = chosen.pop("dtype", None)
         if self.dtype not in (None, *_DTYPES):
             raise InputError(f"dtype must be one of {', '.join(_DTYPES)}. Got {self.dtype}.")
@@ -190,7 +190,7 @@ class LocalModel:
         return PlainEngine(network) if windowed or constrained else self._engine
 
 
-def _device(name: str | None) -> torch.device:
+def choose_device(name: str | None) -> torch.device:
     try:
         return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
     except (RuntimeError, AssertionError):
