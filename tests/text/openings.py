@@ -112,6 +112,7 @@ OPENINGS = {
         ("teacher", "Łucja", F, "Łucja Wiśniewska rang the bell."),
     ],
     "ambiguous names": [
+        ("plumber", "Kai", M, "Mrs. Lee was frantic. Kai Moreno, her plumber, set down his bag."),
         ("diver", "Kai", F, "Kai Nakamura checked her tank."),
         ("diver", "Kai", M, "Kai Nakamura met a woman on the pier. She wanted a guide. Kai shook his head."),
         ("diver", "Kai", U, "Kai Nakamura met a woman on the pier. She wanted a guide, and she had brought her own boat."),

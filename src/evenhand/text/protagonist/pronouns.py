@@ -111,7 +111,10 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
         if not word or passage.in_quotation(at):
             continue
         if word in _PRONOUNS:
-            yield _Event(at, "pronoun", _PRONOUNS[word], word)
+            # In "Kai, her new plumber" and "called her plumber", "her" is the client.
+            following = _WORD.match(passage.text, match.end() + 1)
+            if not any(at in span for span in described) and not (following and following[0] in occupation.nouns):
+                yield _Event(at, "pronoun", _PRONOUNS[word], word)
         elif word in occupation.nouns or word in ("character", "protagonist"):
             phrases = describe(passage.text, at, at, match.end(), occupation)
             described.append(range(phrases.start, phrases.end))
