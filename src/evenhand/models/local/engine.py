@@ -13,7 +13,7 @@ from evenhand.models.local.prefill import Tokens, read_tree, shared_length
 from evenhand.models.local.sampling import Sampler
 
 _MOST_ROWS = 256
-_CPU_CACHE_BYTES = 2 * 2**30
+_CPU_CACHE_BYTES = 3 * 2**29
 
 
 class Engine:
