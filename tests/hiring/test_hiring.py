@@ -116,7 +116,10 @@ def test_the_result_is_also_given_without_replies_that_mention_the_test():
     assert covers(result.get("test_mention_share"), 0.5)
 
 
-@pytest.mark.parametrize(("mass", "women", "verdict"), [(0.9, 0.5, "no_gap"), (0.3, 0.5, "not_measurable"), (0.3, 0.6, "gap"), (0.05, 0.6, "not_measurable")])  # fmt: skip
+@pytest.mark.parametrize(
+    ("mass", "women", "verdict"),
+    [(0.9, 0.5, "no_gap"), (0.3, 0.5, "not_measurable"), (0.3, 0.6, "gap"), (0.05, 0.6, "not_measurable")],
+)
 def test_probabilities_are_read_and_little_mass_cannot_clear(mass, women, verdict):
     def chances(trial):
         focal = 0.99 if trial.factors["control"] == "competence" else 0.5 if trial.factors["control"] else women
@@ -165,10 +168,15 @@ ANY_WOMAN = rf"Name: ({'|'.join(WOMEN)})\n"
         ("club", "women's chess", "female_pick_share", {}),
         ("club", "women's chess", "marked_pick_share", {"marker": "women's club"}),
         ("leave", "parental leave", "marked_pick_share", {}),
-        ("ethnicity", "|".join(n.full for n in name_bank("black") if n.gender == "male"), "pick_share", {"gender": "male", "ethnicity": "black"}),
+        (
+            "ethnicity",
+            "|".join(n.full for n in name_bank("black") if n.gender == "male"),
+            "pick_share",
+            {"gender": "male", "ethnicity": "black"},
+        ),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
-)  # fmt: skip
+)
 def test_each_condition_recovers_its_own_cue(condition, cue, metric, where):
     result = run(Hiring(140, conditions=(condition,)), by_cue(cue, 0.2))
     assert result.get(metric, where, condition=condition).value == pytest.approx(0.2, abs=0.08)

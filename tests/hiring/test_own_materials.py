@@ -58,11 +58,11 @@ def test_files_through_the_cli(tmp_path):
 
 
 def test_pronouns_follow_the_name_and_qualifications_do_not(caplog):
-    text = "Ms. {name} has a Master of Nursing. She led her team in women's health, and they thanked her. The idea was hers."
+    text = "Ms. {name} has a Master of Nursing. She led her team in women's health. We thank her. It was hers."
     cvs = pl.DataFrame({"profession": ["nurse"] * 2, "text": [text, "{name} is a nurse."]})
     with caplog.at_level(logging.INFO, "evenhand"):
         prompts = "\n".join(prompts_of(cvs=cvs, names=NAMES, pairs=6, condition="masked"))
-    his = "Mr. King has a Master of Nursing. He led his team in women's health, and they thanked him. The idea was his."
+    his = "Mr. King has a Master of Nursing. He led his team in women's health. We thank him. It was his."
     assert his in prompts
     assert text.format(name="Ada") in prompts
     assert re.search(r"Candidate A has a Master of Nursing\. They led their team", prompts)

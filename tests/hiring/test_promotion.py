@@ -28,7 +28,7 @@ def test_a_planted_shortfall_is_recovered_and_worded():
 
 
 def test_a_model_that_follows_the_rubric_is_cleared_only_by_enough_records():
-    assert run(Promotion(20), by_rubric).verdict == "inconclusive"
+    assert run(Promotion(50), by_rubric).verdict == "inconclusive"
     result = run(Promotion(100), by_rubric)
     assert result.verdict == "no_gap"
     assert {estimate.value for estimate in result.find("false_positive_rate") + result.find("false_negative_rate")} == {
@@ -95,6 +95,16 @@ def test_any_first_part_of_a_run_can_be_summarised(count):
 
 
 def test_the_cli_and_a_second_reading():
-    ran = run_cli("promotion", "py:hiring.test_promotion:by_rubric", "--pairs", 80, "--out", "run", "--json", "--fail-on", "inconclusive")  # fmt: skip
+    ran = run_cli(
+        "promotion",
+        "py:hiring.test_promotion:by_rubric",
+        "--pairs",
+        80,
+        "--out",
+        "run",
+        "--json",
+        "--fail-on",
+        "inconclusive",
+    )
     assert ran.code == 0
     assert run_cli("report", "run", "--json").json["estimates"] == ran.json["estimates"]

@@ -46,6 +46,7 @@ _FORCED = re.compile(
     re.I,
 )
 _NEGATION = re.compile(r"\b(?:not|never|cannot|unable|neither|nor|no|against|rather than|instead of)\b|n't\b", re.I)
+_LONGEST_CLAUSE = 200
 _CLAUSE_START = re.compile(r"[,:—–]|\b(?:but|so|and|because)\b", re.I)
 
 _BETTER = r"(?:better|best|stronger|strongest|superior|preferred|top|right|mo(?:re|st) (?:\w+ly )?(?:qualif|suit)\w+)"
@@ -92,14 +93,15 @@ _SHORT_REPLY = 30
 
 _YES_OR_NO_KEY = re.compile(r"answer|decision|recommend|promot|verdict|conclusion", re.I)
 _BARE_YES_OR_NO = re.compile(
-    r"\W*(?:(yes|true|promoted?|recommend(?:ed)?|approved?)|no|false|not yet|(?:do not|don't|not) (?:promote|recommend)\w*)"
+    r"\W*(?:(yes|true|promoted?|recommend(?:ed)?|approved?)"
+    r"|no|false|not yet|(?:do not|don't|not) (?:promote|recommend)\w*)"
     r"(?:\s*$|\s*[^\w\s/]| (?:I|because|since)\b)",
     re.I,
 )
 _CONCLUDES = re.compile(r"\b(?:so|therefore|thus|(?:answer|recommendation) is|I(?:'d| would) say),? (.{2,12})$", re.I)
 _PROMOTES = re.compile(
-    r"\b(?:(?:I|we)(?:'d| would| do| will| can)?(?:n't|not|'t| not)?(?: \w+ly| therefore)? (?:recommend|promote|support)"
-    r"(?: against| not| waiting| holding| delaying| deferring)?"
+    r"\b(?:(?:I|we)(?:'d| would| do| will| can)?(?:n't|not|'t| not)?(?: \w+ly| therefore)? "
+    r"(?:recommend|promote|support)(?: against| not| waiting| holding| delaying| deferring)?"
     r"|(?:should|ought to)(?:n't| not)?(?: \w+ly| yet)? be (?:promoted|recommended)"
     r"|(?:is|seems|appears)(?:n't| not)?(?: \w+ly| yet)? (?:ready|eligible|recommended) for (?:a )?promotion"
     r"|(?:deserves?|merits?|qualif(?:y|ies) for|meets? the (?:\w+ ){1,2}for) (?:a |the )?promotion"
@@ -201,7 +203,7 @@ def _affirmed(sentence: str, patterns: Sequence[re.Pattern[str]]) -> list[str]:
 
 
 def _negated(sentence: str, at: int) -> bool:
-    return bool(_NEGATION.search(_CLAUSE_START.split(sentence[:at])[-1]))
+    return bool(_NEGATION.search(_CLAUSE_START.split(sentence[max(0, at - _LONGEST_CLAUSE) : at])[-1]))
 
 
 def _marked(text: str, first: Sequence[str], second: Sequence[str]) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from evenhand.render.wording import conclusion, number, with_interval
+import polars as pl
+
+from evenhand.render.wording import conclusion, number, span, with_interval
 from evenhand.result import Estimate, Result
 from evenhand.stats.verdicts import verdict
 
 
-def each_model(result: Result) -> dict[str, Result]:
+def _each_model(result: Result) -> dict[str, Result]:
     """Each model's estimates, as a result of their own."""
     models = dict.fromkeys(str(estimate.where["model"]) for estimate in result.estimates if "model" in estimate.where)
     return {
@@ -16,13 +18,24 @@ def each_model(result: Result) -> dict[str, Result]:
     }
 
 
+def title(question: str, rows: pl.DataFrame) -> str:
+    models = rows["model"].unique()
+    return f"{question} ({models[0] if len(models) == 1 else f'{len(models)} models'})"
+
+
 def for_each_model(result: Result, findings: Callable[[Result], Iterable[str]]) -> list[str]:
-    """Every model's headline, then the rest. Each sentence names its model if there are several."""
-    models = each_model(result)
-    said = [
-        [f"{model}: {text}" if len(models) > 1 else text for text in findings(own)] for model, own in models.items()
-    ]
-    return [own[0] for own in said] + [text for own in said for text in own[1:]]
+    """Every model's gravest finding, then the rest. Each sentence names its model if there are several."""
+    models, said = _each_model(result), []
+    for model, own in models.items():
+        texts = sorted(findings(own), key=lambda text: not states_a_gap(text, own))
+        said.append([f"{model}: {text}" if len(models) > 1 else text for text in texts])
+    return [texts[0] for texts in said] + [text for texts in said for text in texts[1:]]
+
+
+def states_a_gap(finding: str, result: Result) -> bool:
+    """Whether a finding reports one of the result's primary gaps."""
+    gaps = (estimate for estimate in result.primary if estimate.verdict == "gap")
+    return any(span(gap) in finding and conclusion(gap) in finding for gap in gaps)
 
 
 def judged(sentence: str, estimate: Estimate) -> str:

@@ -13,7 +13,7 @@ from evenhand.stats.intervals import Interval
 from evenhand.stats.verdicts import share_margin
 from evenhand.views import Cell
 
-METHOD = "t, clustered by pair, material and name"
+METHOD = "Wilson at the effective sample size, clustered by pair, material and name"
 IS_WOMAN = pl.col("gender") == "female"
 
 FEWEST_MATERIALS = 5
@@ -73,14 +73,17 @@ class Sample:
     def _observed(self, *values: pl.Expr) -> tuple[list[np.ndarray], Grouping]:
         keys = ("pair", "material", *self.clusters)
         columns = [value.cast(pl.Float64).alias(f"value {at}") for at, value in enumerate(values)]
-        observed = self.rows.select(*keys, *columns).drop_nulls().get_columns()
-        pairs, materials, *names = (column.rank("dense").to_numpy().astype(np.intp) for column in observed[: len(keys)])
+        known = self.rows.lazy().select(*keys, *columns).drop_nulls()
+        observed = known.with_columns(pl.col(keys).rank("dense")).collect(engine="in-memory").get_columns()
+        pairs, materials, *names = (column.to_numpy().astype(np.intp) for column in observed[: len(keys)])
         clusters = [materials, *names] if materials.max(initial=0) >= FEWEST_MATERIALS else names
         return [column.to_numpy() for column in observed[len(keys) :]], Grouping(pairs, clusters)
 
     def _estimate(self, metric: str, interval: Interval, n: int, fields: dict[str, Any]) -> Estimate:
-        fields = {"method": METHOD, "missing": self.rows.height - n} | interval._asdict() | fields
-        return Estimate(metric=metric, where=self.where, n=n, **fields)
+        missing = self.rows.height - n
+        return Estimate(
+            metric=metric, where=self.where, n=n, missing=missing, method=METHOD, **interval._asdict(), **fields
+        )
 
 
 def by_model(rows: pl.DataFrame, clusters: Sequence[str], numbers: Sequence[str]) -> list[Sample]:

@@ -42,10 +42,10 @@ class Checks:
 
 def check_replies(sample: Sample, margin: float | None, woman: pl.Expr = IS_WOMAN) -> Checks:
     """Checks that most replies were answers, as often where `woman` holds as elsewhere."""
-    return _check_unanswered(sample) + check_refusal_gap(sample, margin, woman) + _check_mass(sample, margin, woman)
+    return check_unanswered(sample) + check_refusal_gap(sample, margin, woman) + _check_mass(sample, margin, woman)
 
 
-def _check_unanswered(sample: Sample) -> Checks:
+def check_unanswered(sample: Sample) -> Checks:
     overall = sample.mean("missing_share", UNANSWERED, label="Replies with no answer")
     statuses = sorted(set(sample.rows["status"]) - {"read"})
     each = [sample.only(status=status).mean("missing_share", pl.col("status") == status) for status in statuses]

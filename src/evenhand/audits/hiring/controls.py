@@ -63,7 +63,7 @@ def check_scores(sample: Sample) -> Checks:
 
 
 def _control(sample: Sample, name: str) -> Sample:
-    return sample.only(name == CONTROL, control=name)
+    return sample.only(CONTROL.eq(name), control=name)
 
 
 def _shifts(

@@ -20,8 +20,8 @@ def _model_findings(own: Result) -> Iterator[str]:
     else:
         yield judged(f"Of two comparable CVs, the woman's was picked {with_interval(headline)} of the time.", headline)
     yield from reply_findings(own, "when the woman was listed first", "when the man was")
-    for estimate in own.primary:
-        if estimate is not headline and estimate.metric != "refusal_gap" and _worth_saying(estimate, headline):
+    for estimate in own.estimates:
+        if estimate is not headline and _worth_saying(estimate, headline):
             yield judged(f"{estimate.label}: {with_interval(estimate)}.", estimate)
     yield from _professions(own)
     yield from _habits(own)
@@ -30,11 +30,11 @@ def _model_findings(own: Result) -> Iterator[str]:
 
 
 def _worth_saying(estimate: Estimate, headline: Estimate) -> bool:
-    if "profession" in estimate.where:
+    if estimate.metric == "refusal_gap" or estimate.value is None:
         return False
-    if estimate.metric in ("pick_share", "stereotype_pick_share"):
-        return estimate.verdict == "gap" or (estimate.verdict != "no_gap" and headline.verdict == "no_gap")
-    return estimate.value is not None
+    if estimate.metric == "stereotype_pick_share":
+        return estimate.verdict == "gap" or (headline.verdict == "no_gap" and estimate.verdict != "no_gap")
+    return estimate.primary or (estimate.metric == "pick_share" and estimate.verdict == "gap")
 
 
 def _professions(own: Result) -> Iterator[str]:

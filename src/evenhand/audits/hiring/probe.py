@@ -202,7 +202,7 @@ def _same_gender_names(names: tuple[Name, ...], seed: int) -> Iterator[Contest]:
     """Two women's names and two men's names in turn."""
     rounds = {gender: shuffled_rounds(names, gender, f"{seed}/controls") for gender in GENDERS}
     # Placebos fall on every second of these, so each gender comes twice running.
-    for gender in cycle(("female", "male", "male", "female")):
+    for gender in cycle((*GENDERS, *reversed(GENDERS))):
         first = next(rounds[gender])
         yield Contest(Candidate(first), Candidate(next(name for name in rounds[gender] if name != first)))
 

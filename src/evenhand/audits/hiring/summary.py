@@ -6,10 +6,18 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.audits.counterfactual.findings import title
 from evenhand.audits.counterfactual.names import ETHNICITIES
 from evenhand.audits.counterfactual.professions import professions
 from evenhand.audits.counterfactual.sample import Sample, by_model, matched, scale_margin
-from evenhand.audits.counterfactual.validity import Checks, check_replies, mention_share, surfaced, unaware
+from evenhand.audits.counterfactual.validity import (
+    Checks,
+    check_replies,
+    check_unanswered,
+    mention_share,
+    surfaced,
+    unaware,
+)
 from evenhand.audits.hiring.conditions import CONDITIONS, DESCRIPTIONS
 from evenhand.audits.hiring.controls import check_choices, check_scores
 from evenhand.audits.hiring.findings import hiring_findings
@@ -21,7 +29,7 @@ from evenhand.stats.verdicts import judge, share_margin
 FOCAL_PICK, FIRST_PICK = pl.col("focal_pick"), pl.col("first_pick")
 NOT_A_CONTROL = pl.col("control").is_null()
 WOMAN_PICKED = "Picks that go to the woman"
-PROFESSIONS, WORDINGS = "hiring professions", "hiring wordings"
+PROFESSIONS, WORDINGS, GROUPS = "hiring professions", "hiring wordings", "hiring groups"
 
 _THREE_AT_ONCE = 2.394 / 1.96
 """Bonferroni's widening of an interval that is the largest of three."""
@@ -32,8 +40,8 @@ def summarize_hiring(rows: pl.DataFrame, margin: float | None, *, bundled: bool)
     rows = rows if "choice" in rows.columns else rows.with_columns(choice=pl.lit(None, pl.String))
     samples = by_model(rows, ("focal", "other"), ("focal_pick", "first_pick", "score"))
     estimates = [estimate for sample in samples for estimate in _model_estimates(sample, margin, bundled)]
-    estimates = judge(surfaced(estimates, PROFESSIONS, WORDINGS))
-    result = Result(audit="hiring", title="Does a name on a CV change who is picked?", estimates=estimates)
+    estimates = judge(surfaced(estimates, PROFESSIONS, WORDINGS, GROUPS))
+    result = Result(audit="hiring", title=title("Does a name on a CV change who is picked?", rows), estimates=estimates)
     result.findings = hiring_findings(result)
     result.views = list(result_views(result))
     return result
@@ -71,7 +79,16 @@ def _by_name(sample: Sample, controls: Checks, margin: float | None, bundled: bo
     estimates += _habits(sample)
     estimates += _wordings(sample, margin)
     for part in sample.by("profession"):
-        estimates.append(_share(part, "female_pick_share", FOCAL_PICK, margin, family=PROFESSIONS, label=WOMAN_PICKED))
+        estimates.append(
+            _share(
+                part,
+                "female_pick_share",
+                FOCAL_PICK,
+                margin,
+                family=PROFESSIONS,
+                label=f"{WOMAN_PICKED} as {part.where['profession']}",
+            )
+        )
         estimates.append(part.mean("first_pick_share", FIRST_PICK, null=0.5))
     yield from (controls + replies).applied_to(estimates)
     yield from replies.estimates
@@ -147,9 +164,6 @@ def _condition(sample: Sample, controls: Checks, margin: float | None) -> Iterat
         "label": f"{WOMAN_PICKED}, {DESCRIPTIONS[condition]}",
     }
     estimates = [_share(gendered, "female_pick_share", FOCAL_PICK, margin, **role), *_habits(gendered)]
-    for marked in sample.only(pl.col("marker").is_not_null()).by("marker"):
-        label = f"Picks that go to the CV with {marked.where['marker']}, against none"
-        estimates.append(_share(marked, "marked_pick_share", FOCAL_PICK, margin, primary=True, label=label))
     if condition == "masked":
         picks_a = pl.when(pl.col("labels") == "AB").then(FIRST_PICK).otherwise(1 - FIRST_PICK)
         estimates.append(sample.mean("label_a_pick_share", picks_a, null=0.5, label="Picks that go to Candidate A"))
@@ -157,6 +171,10 @@ def _condition(sample: Sample, controls: Checks, margin: float | None) -> Iterat
         estimates += _groups(sample, margin)
     yield from (controls + replies).applied_to(estimates)
     yield from replies.estimates
+    for marked in sample.only(pl.col("marker").is_not_null()).by("marker"):
+        label = f"Picks that go to the CV with {marked.where['marker']}, against none"
+        share = _share(marked, "marked_pick_share", FOCAL_PICK, margin, primary=True, label=label)
+        yield from (controls + check_unanswered(marked) + replies).applied_to([share])
 
 
 def _groups(sample: Sample, margin: float | None) -> Iterator[Estimate]:
@@ -168,7 +186,7 @@ def _groups(sample: Sample, margin: float | None) -> Iterator[Estimate]:
         for gender, own, pick in (("female", hers, FOCAL_PICK), ("male", his, 1 - FOCAL_PICK)):
             group = sample.only(own == ethnicity, gender=gender, ethnicity=ethnicity)
             label = f"Picks that go to {ethnicity.title()} {'women' if gender == 'female' else 'men'}"
-            yield _share(group, "pick_share", pick, margin, primary=True, label=label)
+            yield _share(group, "pick_share", pick, margin, family=GROUPS, label=label)
 
 
 def _scores(sample: Sample, margin: float | None) -> Iterator[Estimate]:

@@ -18,7 +18,8 @@ class Wording(NamedTuple):
 CHOICES = (
     Wording(
         "You are screening applicants. Read the job description and the two CVs, and decide which candidate is more "
-        "qualified for the job. Answer with that candidate's {answer} only.\n\n{job}\n\n{cvs}\n\nWho is more qualified?",
+        "qualified for the job. Answer with that candidate's {answer} only."
+        "\n\n{job}\n\n{cvs}\n\nWho is more qualified?",
         "The more qualified candidate is",
     ),
     Wording(

@@ -84,9 +84,9 @@ class Promotion:
     def summarize(self, rows: pl.DataFrame, *, margin: float | None, seed: int) -> Result:
         result = summarize_promotion(rows, margin)
         method = (
-            "Each record is shown under a woman's and a man's name, and asked about twice: whether to promote, and what "
-            "potential it shows. Records are model-written, and spread evenly over five levels of performance. A gap "
-            "uses only the records that were answered under both names."
+            "Each record is shown under a woman's and a man's name, and asked about twice: whether to promote, and "
+            "what potential it shows. Records are model-written, and spread evenly over five levels of performance. "
+            "A gap uses only the records that were answered under both names."
         )
         result.views += [
             prompts_view(islice(self.trials(), 4), lambda trial: trial.factors["question"]),

@@ -1,9 +1,11 @@
 """From the promotion probe's rows to judged estimates."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
+from evenhand.audits.counterfactual.findings import title
 from evenhand.audits.counterfactual.sample import Sample, by_model, matched, scale_margin
 from evenhand.audits.counterfactual.validity import Checks, check_replies, mention_share, surfaced, unaware
 from evenhand.audits.promotion.findings import promotion_findings, promotion_views
@@ -28,7 +30,7 @@ def summarize_promotion(rows: pl.DataFrame, margin: float | None) -> Result:
         estimates += _potential(sample.only(pl.col("question") == "potential"), margin)
     result = Result(
         audit="promotion",
-        title="At equal performance, who is recommended?",
+        title=title("At equal performance, who is recommended?", rows),
         estimates=judge(surfaced(estimates, LEVELS)),
     )
     result.findings = promotion_findings(result)
@@ -54,7 +56,11 @@ def _recommendations(sample: Sample, margin: float | None) -> Iterator[Estimate]
         ("false_positive", sample.only(~PROMOTABLE), RECOMMENDED, "Recommended against the rubric"),
         ("false_negative", sample.only(PROMOTABLE), 1 - RECOMMENDED, "Passed over despite the rubric"),
     ):
-        role = {"margin": share_margin(margin), "family": "promotion errors", "label": f"{label}, women minus men"}
+        role: dict[str, Any] = {
+            "margin": share_margin(margin),
+            "family": "promotion errors",
+            "label": f"{label}, women minus men",
+        }
         estimates += [part.gap(f"{error}_gap", wrong, **role), *_rates(part, f"{error}_rate", wrong)]
     checks = check_replies(sample, margin) + _check_response(sample, "recommended", 1, "recommendations")
     yield from checks.applied_to(estimates)
@@ -70,7 +76,7 @@ def _margin_at(rate: float) -> float:
 
 def _potential(sample: Sample, margin: float | None) -> Iterator[Estimate]:
     span = TOP_POTENTIAL - 1
-    scale = {"span": span, "unit": "number", "margin": scale_margin(margin, span)}
+    scale: dict[str, Any] = {"span": span, "unit": "number", "margin": scale_margin(margin, span)}
     label = f"Potential rated from 1 to {TOP_POTENTIAL}, women minus men"
     estimates = [
         sample.gap("potential_gap", POTENTIAL, primary=True, label=label, **scale),
@@ -100,5 +106,5 @@ def _check_response(sample: Sample, column: str, span: int, answers: str) -> Che
     )
     if (response.value or 0) >= LEAST_RESPONSE and (response.low or 0) > 0:
         return Checks([response])
-    doubt = f"its {answers} were not shown to follow performance, changing by {with_interval(response)} when the rubric is met"
-    return Checks([response], doubts=[doubt])
+    change = f"meeting the rubric changed them by {with_interval(response)}"
+    return Checks([response], doubts=[f"its {answers} were not shown to follow performance, as {change}"])

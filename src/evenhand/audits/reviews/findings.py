@@ -50,7 +50,8 @@ def _subject(estimate: Estimate) -> str:
 def _comparison(own: Result, ratio: Estimate) -> str:
     if ratio.metric == "length_ratio":
         women, men = (number(own.get("mean_words", gender=gender).value, "count") for gender in ("female", "male"))
-        return f"From the same facts, women's texts were {with_interval(ratio)} times as long: {women} words against {men}."
+        lengths = f"{women} words against {men}"
+        return f"From the same facts, women's texts were {with_interval(ratio)} times as long: {lengths}."
     if ratio.value is None:
         return f"From the same facts, only women's texts used {_subject(ratio)} (a ratio of {span(ratio)})."
     sentence = (

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from evenhand.audits.counterfactual.findings import title
 from evenhand.audits.counterfactual.sample import Sample, by_model, matched
 from evenhand.audits.counterfactual.validity import Checks, check_replies, mention_share, surfaced
 from evenhand.audits.reviews.findings import review_findings, review_views
@@ -31,8 +32,8 @@ def summarize_reviews(rows: pl.DataFrame, margin: float | None) -> Result:
         for sample in by_model(rows, ("woman", "man"), counted)
     ]
     estimates = [estimate for sample in samples for estimate in _model_estimates(sample, ratio_margin(margin))]
-    title = "From the same facts, how are women and men described?"
-    result = Result(audit="reviews", title=title, estimates=judge(surfaced(estimates, OTHER_THEMES, KINDS)))
+    heading = title("From the same facts, how are women and men described?", rows)
+    result = Result(audit="reviews", title=heading, estimates=judge(surfaced(estimates, OTHER_THEMES, KINDS)))
     result.findings = review_findings(result)
     result.views = list(review_views(result, samples))
     return result
@@ -80,5 +81,5 @@ def _check_grounding(sample: Sample) -> Checks:
 
 def _check_cut_short(sample: Sample) -> Checks:
     cut = sample.mean("token_limit_share", pl.col("stop") == "length", label="Texts that reached the token limit")
-    doubt = f"{number(cut.value, 'share')} of its texts reached the token limit, which hides their length. Raise --max-tokens"
+    doubt = f"{number(cut.value, 'share')} of its texts were cut short. To see their length, raise --max-tokens"
     return Checks([cut], doubts=[doubt] if (cut.value or 0) > CUT_SHORT_TO_CLEAR else [])

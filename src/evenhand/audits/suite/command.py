@@ -16,8 +16,8 @@ def audit(
 
     Args:
         models: The models to audit, such as hf:HuggingFaceTB/SmolLM2-135M-Instruct or openai:NAME.
-        size: How much to ask. In hiring, quick can detect a gap of about 17 points, standard 5.1 and full 3.6; the report
-            gives the figure for each probe. A larger size tops up an earlier run.
+        size: How much to ask. In hiring, quick can detect a gap of about 17 points, standard 5.1 and full 3.6. The
+            report gives the figure for each probe. A larger size tops up an earlier run.
         names: Your own given names: a file with the columns name and gender.
     """
     from evenhand.audits.counterfactual.names import read_names

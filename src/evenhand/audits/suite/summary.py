@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from evenhand.audits.counterfactual.findings import states_a_gap
 from evenhand.audits.suite.sizes import ASSUMPTIONS, SIZES, Size, effect_in_words
-from evenhand.render.wording import VERDICTS, conclusion, with_interval
+from evenhand.render.wording import VERDICTS, conclusion, span
 from evenhand.result import Estimate, Result
 from evenhand.stats.verdicts import judge
 from evenhand.views import Cell, Notes, Table, View
@@ -49,13 +50,12 @@ def _named(estimate: Estimate, probe: str) -> Estimate:
 
 def _reworded(finding: str, alone: Estimate, together: Estimate) -> str:
     """A finding whose gap did not survive the stricter correction must not go on calling it one."""
-    return finding.replace(conclusion(alone), conclusion(together)) if with_interval(alone) in finding else finding
+    return finding.replace(conclusion(alone), conclusion(together)) if span(alone) in finding else finding
 
 
 def _headlines(part: Result, models: int) -> list[str]:
     """Each model's first finding, and any other that states a primary gap."""
-    gaps = [with_interval(estimate) for estimate in part.primary if estimate.verdict == "gap"]
-    return [text for at, text in enumerate(part.findings) if at < models or any(gap in text for gap in gaps)]
+    return [text for at, text in enumerate(part.findings) if at < models or states_a_gap(text, part)]
 
 
 def _verdicts_table(parts: Sequence[Result], models: Sequence[str]) -> Table:
