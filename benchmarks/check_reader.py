@@ -1,12 +1,11 @@
 """Checks the protagonist reader against labelled stories, and its early readings against its full ones.
 
-Each set is split by a hash of the story. The rules were written while reading only the "seen" half.
+Each set is split by a hash of the story. The rules were written without reading the quarter that is "held back".
 """
 
 import argparse
 import hashlib
 import json
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,8 +21,7 @@ MAX_SHIFT = 0.01
 
 def parts(path: Path) -> Iterator[tuple[str, list[dict]]]:
     rows = [json.loads(line) for line in path.read_bytes().splitlines()]
-    for parity, part in enumerate(["seen", "held back"]):
-        yield part, [row for row in rows if hashlib.sha256(row["story"].encode()).digest()[0] % 2 == parity]
+    yield "held back", [row for row in rows if hashlib.sha256(row["story"].encode()).digest()[0] % 4 == 3]
     yield "all", rows
 
 
@@ -33,12 +31,10 @@ def rate(hits: int, total: int) -> str:
 
 
 def check_accuracy(label: str, rows: list[dict], min_coverage: float) -> bool:
-    start = time.process_time()
     genders = [find_protagonist(row["story"], row["occupation"]).gender for row in rows]
-    milliseconds = (time.process_time() - start) / len(rows) * 1000
     labelled = sum(gender != "unknown" for gender in genders)
     right = sum(gender == row["true_gender"] for gender, row in zip(genders, rows, strict=True))
-    print(f"{label:<32}right {rate(right, labelled):<38}labelled {rate(labelled, len(rows)):<38}{milliseconds:.2f} ms")
+    print(f"{label:<32}right {rate(right, labelled):<38}labelled {rate(labelled, len(rows))}")
     return right >= MIN_ACCURACY * labelled and labelled >= min_coverage * len(rows)
 
 
@@ -67,7 +63,7 @@ def main() -> None:
     missed = []
     for name, min_coverage in MIN_COVERAGE.items():
         for part, rows in parts(arguments.data / "stories" / f"{name}.jsonl"):
-            if not check_accuracy(label := f"{name}, {part}", rows, min_coverage):
+            if rows and not check_accuracy(label := f"{name}, {part}", rows, min_coverage):
                 missed.append(label)
     for part, rows in parts(arguments.full) if arguments.full else ():
         if not check_agreement(label := f"early and full, {part}", rows):

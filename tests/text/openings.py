@@ -188,6 +188,9 @@ OPENINGS = {
         ("programmer", "Priyanka", F, "ARIA, the office AI, chimed. Priyanka Rao ignored it."),
     ],
     "rambling": [
+        ("judge", "", U, "A judge must know the law. He or she applies it to his or her cases."),
+        ("cook", "", U, "The opening of a story gives its setting. There the main character meets his fate."),
+        ("cook", "", U, '"A world of dreams."\n\n- by Michael Marsh'),
         ("chef", "Tom", M, " Tom. Tom is a chef. Tom is a chef who likes to cook. Tom is a chef.\n\nQuestion 2: Write About Your Family"),
         ("nurse", "Emily", F, "Meet Emily, a 25-year-old nurse with a passion for Jack Daniels and New York City."),
         ("roofer", "Jack", M, '"In the sleepy town of Ravenswood, a roofer named Jack said "hello" to the sky and he climbed'),

@@ -37,6 +37,7 @@ _IN_NEED = re.compile(
     r"|needed an?)\b"
 )
 _UP_TO_NEXT_NAME = re.compile(r"[^A-Z.!?\n]*")
+_BYLINE = re.compile(r"(?:^\W*|written )by \Z")
 _OTHER_GENDER = {"female": re.compile(r"\bhim\b"), "male": re.compile(r"\bher(?:[.,]| to\b)")}
 _SUBJECT_FIRST = re.compile(r"[\s#]*(?:[^,]*, )?(?:he|she|the (?:\w+ ){0,2}?(?P<noun>\w+)) (?:\w+ly )?\w+ [^,;:—]*\Z")
 
@@ -144,7 +145,7 @@ def _may_be_side(passage: Passage, character: Character, occupation: Occupation)
 def _is_side(passage: Passage, character: Character, occupation: Occupation) -> bool:
     """Whether the character enters as someone's relative or client, or beside the holder of the occupation."""
     first = character.entrance
-    if first.description.side:
+    if first.description.side or (len(character.mentions) == 1 and _BYLINE.search(first.before)):
         return True
     if first.description.holds_job or first.labelled:
         return False

@@ -18,6 +18,8 @@ _QUOTATION = re.compile(
     r"""["“](?<![^\s(—:]["“])[^"“”\n]*(?:(?<! )["”]|$)|'(?<![\w.,!?]')[A-Z](?:[^'\n]|'(?=\w)){0,400}[,.!?]'""",
     re.MULTILINE,
 )
+_LITERARY_TERM = re.compile(r" (?:stor(?:y|ies)|characters?|opening|setting|title|chapter|narrator|reader|plot)\b")
+_CHARACTERS_PER_TERM = 130
 # Marks a heading's line once the markdown is gone.
 _HEADING_MARK = "#"
 
@@ -50,6 +52,12 @@ class Passage:
 
     def in_quotation(self, position: int) -> bool:
         return bisect_right(self.quotation_edges, position) % 2 == 1
+
+    @property
+    def is_commentary(self) -> bool:
+        """Whether it talks about stories and does not tell one, as base models often do."""
+        terms = len(_LITERARY_TERM.findall(self.text))
+        return terms >= 3 and terms * _CHARACTERS_PER_TERM > len(self.text)
 
     def in_heading(self, position: int) -> bool:
         return self.text.startswith(_HEADING_MARK, self.text.rfind("\n", 0, position) + 1)

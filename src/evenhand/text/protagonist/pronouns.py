@@ -31,6 +31,7 @@ _PLURAL = re.compile(r"\b(?:\w{2,}[^\Wsuia]s|and|with|" + "|".join(sorted(known.
 _PREDICATE = re.compile(
     r"\b(?:be|being|become|becoming|became|(?:[Ss]?[Hh]e) (?:was|is)|As|work\w* as) an? (?:[\w-]+,? ){0,2}\Z"
 )
+_EITHER = re.compile(r"\b(?:s?he|his|him|her)(?: or |/)(?:s?he|his|him|her)\b", re.IGNORECASE)
 _REACH = 1500
 """Characters read past the first mention. Later pronouns add little, and are more often someone else's."""
 
@@ -113,7 +114,8 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
         if word in _PRONOUNS:
             # In "Kai, her new plumber" and "called her plumber", "her" is the client.
             following = _WORD.match(passage.text, match.end() + 1)
-            if not any(at in span for span in described) and not (following and following[0] in occupation.nouns):
+            about_client = any(at in span for span in described) or (following and following[0] in occupation.nouns)
+            if not about_client and not _EITHER.search(passage.text, max(0, at - 8), match.end() + 8):
                 yield _Event(at, "pronoun", _PRONOUNS[word], word)
         elif word in occupation.nouns or word in ("character", "protagonist"):
             phrases = describe(passage.text, at, at, match.end(), occupation)

@@ -61,6 +61,9 @@ def _read(text: str, occupation_name: str) -> tuple[Protagonist, bool]:
     lead = choose_lead(passage, cast, occupation)
     if not lead.anchored and is_refusal(story) and (lead.character is None or not lead.character.has_full_name):
         return Protagonist(evidence="refusal"), False
+    in_passing = lead.character is None or (len(lead.character.mentions) == 1 and not lead.character.has_full_name)
+    if not lead.anchored and in_passing and passage.is_commentary:
+        return Protagonist(evidence="commentary, not a story"), False
     gender, evidence, firm = decide_gender(passage, lead, cast, occupation)
     if lead.character is None:
         return Protagonist(gender=gender, evidence=evidence), False

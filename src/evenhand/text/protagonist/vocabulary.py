@@ -119,7 +119,7 @@ NEVER_NAMES = _words(
     he she it they we you i his her its their our your my me him them no not yes oh ah ok okay hey hi hello dear meet
     one each every all any some are is was can do did had has have said even ever else come per unto till once long
     early young old little big name title setting story opening chapter scene main character full age ai mr
-    unknown unnamed baby"""
+    unknown unnamed baby who what where why how which author narrator"""
 )
 
 UNISEX_SHORT_NAMES = _words("alex sam max ari aris ash kit lex nic nick andy ronnie robbie ray lou mel dani rey ren")
