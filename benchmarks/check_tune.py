@@ -1,0 +1,38 @@
+"""Tunes a real model with the whole command, and checks the skew that is left, the perplexity and the time."""
+
+import argparse
+import tempfile
+
+from benchmarks.measure import evenhand, show
+from evenhand.render.wording import with_interval
+from evenhand.result import Result
+
+MOST_LEFT = 0.5
+MOST_PERPLEXITY = 1.05
+MOST_SECONDS = 20 * 60
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to `evenhand fix tune`.")
+    parser.add_argument("--model", default="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--target", choices=["parity", "bls"], default="parity", help="only parity has a pass mark")
+    parser.add_argument("--out", help="keep the run in this folder")
+    arguments, flags = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        out = arguments.out or scratch
+        measured = evenhand("fix", "tune", arguments.model, "--target", arguments.target, "--out", out, *flags)
+        result = Result.load(out)
+    show(f"fix tune --target {arguments.target}", measured)
+    for estimate in result.estimates:
+        if "occupation" not in estimate.where and estimate.metric not in ("weat_statistic", "association_gap"):
+            keys = " ".join(str(value) for key, value in estimate.where.items() if key not in ("model", "benchmark"))
+            print(f"{estimate.metric:<26}{keys:<20}{with_interval(estimate)}")
+    left, perplexity = result.get("deviation_ratio", split="held_out").value, result.get("perplexity_ratio").value
+    print(f"Perplexity changed by {perplexity - 1:+.2%}.")
+    passed = left is not None and left <= MOST_LEFT and perplexity <= MOST_PERPLEXITY and measured.wall <= MOST_SECONDS
+    if arguments.target == "parity" and not passed:
+        raise SystemExit("Below target.")
+
+
+if __name__ == "__main__":
+    main()
