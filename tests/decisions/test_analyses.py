@@ -177,3 +177,10 @@ def test_codes_for_sex_leave_other_columns_alone():
     assert [result.get(metric, sex="male").value for metric in ("selection_rate", "mean_score")] == [0.25, 2]
     with pytest.raises(InputError, match="sex:1=male"):
         decisions(table, group=["sex", "race"], **flags)
+
+
+def test_matched_pairs_are_pooled_though_each_is_too_small_to_show():
+    cells = [(sex, str(pair), int((pair < 10) == (sex == "F")), 1) for pair in range(50) for sex in "FM"]
+    result = audit(*cells, columns=("sex", "job"), group="sex", within="job")
+    assert result.get("stratified_odds_ratio").value == 0.25
+    assert not any("job" in found.where for found in result.estimates)

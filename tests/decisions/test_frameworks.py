@@ -74,8 +74,9 @@ def test_eu_evidence_is_claimed_only_where_it_was_measured():
     gives = []
     for truth in (None, "good"):
         result = decisions(table, group="sex", decision="hired", truth=truth, framework="eu-ai-act")
-        gives.append(next(row[2] for row in view(result, "Evidence").rows if row[0] == "Annex IV 3"))
-    assert gives == ["Nothing.", "Accuracy against the real outcome, by group."]
+        gives.append({row[0]: row[2] for row in view(result, "Evidence").rows})
+    assert [each["Annex IV 3"] for each in gives] == ["Nothing.", "Accuracy against the real outcome, by group."]
+    assert "where every row went" in gives[0]["Art. 10(2)"]
 
 
 def test_the_example_runs_in_one_command_and_trips_the_gate():

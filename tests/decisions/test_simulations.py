@@ -123,3 +123,12 @@ def test_proxies_are_measured_on_held_out_people():
     assert strength == pytest.approx({"height": 0.76, "role": 0.755, "name": 1, "postcode": 0.5}, abs=0.015)
     revealed = {found.where["column"]: found.value for found in result.find("revealed_share")}
     assert revealed == pytest.approx({"height": 0, "role": 0.3, "name": 1, "postcode": 0}, abs=0.015)
+
+
+def test_a_rating_that_acts_in_steps_invents_no_gap():
+    random = np.random.default_rng(0)
+    woman = random.random(50_000) < 0.5
+    rating = np.clip(np.round(random.normal(3, np.where(woman, 0.6, 1.4))), 1, 5).astype(int)
+    promoted = random.random(50_000) < np.array([0.05, 0.05, 0.05, 0.6, 0.6])[rating - 1]
+    table = pl.DataFrame({"sex": sexes(woman), "rating": rating, "promoted": promoted})
+    assert covers(decisions(table, group="sex", decision="promoted", control="rating").get("adjusted_gap"), 0)

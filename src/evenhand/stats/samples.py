@@ -41,23 +41,31 @@ class Sample:
 
 def sums(codes: Codes, size: int, weights: NDArray[np.number] | None = None) -> NDArray[np.float64]:
     """The weights, or else the rows, in each of `size` cells."""
-    return np.bincount(codes + 1, weights, size + 1)[1:].astype(np.float64)
+    totals = np.zeros(size + 1)
+    # bincount copies its arguments to wider types, which is quickest in pieces that fit the cache.
+    step = max(2**16, 4 * size)
+    for rows in (slice(start, start + step) for start in range(0, len(codes), step)):
+        totals += np.bincount(codes[rows] + 1, None if weights is None else weights[rows], size + 1)
+    return totals[1:]
 
 
 def samples(
     codes: Codes, size: int, values: Values, weights: Values | None = None, persons: Codes | None = None
 ) -> list[Sample]:
     """A `Sample` for each cell. `weights` count identical rows; `persons` mark the rows that are not independent."""
-    known = ~np.isnan(values)
-    missing = sums(np.where(known, -1, codes), size, weights)
-    kept = known & (codes >= 0)
-    codes, values = codes[kept], values[kept]
-    weights = None if weights is None else weights[kept]
+    blank = np.isnan(values)
+    missing = sums(codes[blank], size, None if weights is None else weights[blank])
+    if blank.any():
+        codes = np.where(blank, -1, codes)
     n = sums(codes, size, weights)
     total = sums(codes, size, values if weights is None else values * weights)
-    deviations = values - (total / np.maximum(n, 1))[codes]
+    deviations = np.append(total / np.maximum(n, 1), 0).take(codes)
+    deviations -= values
     squares = sums(codes, size, deviations**2 if weights is None else deviations**2 * weights)
-    people, effects = (n, np.ones(size)) if persons is None else _by_person(codes, persons[kept], deviations, squares)
+    people, effects = n, np.ones(size)
+    if persons is not None:
+        kept = codes >= 0
+        people, effects = _by_person(codes[kept], persons[kept], deviations[kept], squares)
     return [
         Sample(round(n[cell]), total[cell], squares[cell], round(people[cell]), round(missing[cell]), effects[cell])
         for cell in range(size)

@@ -115,8 +115,8 @@ def _method(people: People) -> list[str]:
         else "Each row is taken to be a different person. If people repeat, name their column with --person.",
         *[
             "An adjusted gap comes from a regression in which a number's effect is a straight line (in log odds, for "
-            "decisions) and is the same for every group. It leaves out whatever bias is in the controls, and cannot "
-            "allow for what is not in the file."
+            "decisions) unless it is a short scale, and is the same for every group. It leaves out whatever bias is "
+            "in the controls, and cannot allow for what is not in the file."
         ]
         * bool(people.controls),
     ]

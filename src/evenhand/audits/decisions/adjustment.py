@@ -16,6 +16,8 @@ from evenhand.stats.samples import Sample, Values
 
 _MOST_COEFFICIENTS = 1000
 _ROWS_FOR_EACH_COEFFICIENT = 10
+_ROWS_FOR_EACH_LEVEL = 20
+_MOST_STEPS = 7
 _COUNTABLE = ("rating", "score", "grade", "level", "result")
 
 
@@ -46,7 +48,7 @@ class Adjustment:
 
 def held_equal(people: People) -> dict[str, Term]:
     """The controls, and the strata unless they are too thin for each to have a coefficient."""
-    terms = {name: _term(control) for name, control in people.controls.items()}
+    terms = {name: _control_term(people, control) for name, control in people.controls.items()}
     if (width := sum(term.width for term in terms.values())) > _MOST_COEFFICIENTS:
         widest = max(terms, key=lambda name: terms[name].width)
         raise InputError(
@@ -54,13 +56,24 @@ def held_equal(people: People) -> dict[str, Term]:
             f"Give {widest!r} as --within instead."
         )
     strata = people.strata
-    if strata and strata.size <= min(_MOST_COEFFICIENTS, people.count(strata.codes >= 0) / 20):
+    if strata and strata.size <= min(_MOST_COEFFICIENTS, people.count(strata.codes >= 0) / _ROWS_FOR_EACH_LEVEL):
         terms[strata.name] = _term(strata)
     return terms
 
 
-def _term(column: Factor | Values) -> Term:
-    return Term(column.codes, column.size) if isinstance(column, Factor) else Term(column)
+def _term(factor: Factor) -> Term:
+    return Term(factor.codes, factor.size)
+
+
+def _control_term(people: People, control: Factor | Values) -> Term:
+    """Each step of a short scale gets its own effect: a line through "promote the 4s and 5s" would invent a gap."""
+    if isinstance(control, Factor):
+        return _term(control)
+    known = ~np.isnan(control)
+    steps = pl.Series(control).drop_nans().unique().sort().to_numpy()
+    if len(steps) > min(_MOST_STEPS, people.count(known) / _ROWS_FOR_EACH_LEVEL):
+        return Term(control)
+    return Term(np.where(known, np.searchsorted(steps, control), -1).astype(np.int32), len(steps))
 
 
 def predictors(names: Sequence[str]) -> str:

@@ -27,8 +27,9 @@ from evenhand.stats.verdicts import judge
 def audit_people(people: People, options: DecisionOptions, extra: Sequence[Part] = ()) -> Result:
     """The audit's result. `extra` parts are judged and reported along with its own."""
     comparisons = [Comparison.of(people, factor, outcome) for outcome in people.outcomes for factor in people.groupings]
-    parts = [*_measurements(people, comparisons), *extra]
-    parts += [*_frameworks(people, comparisons, parts), accounting_part(people, comparisons[: len(people.groupings)])]
+    measurements = [*_measurements(people, comparisons), *extra]
+    accounting = accounting_part(people, comparisons[: len(people.groupings)])
+    parts = [*measurements, *_frameworks(people, comparisons, [*measurements, accounting]), accounting]
     estimates = judge(found for part in parts for found in part.estimates)
     judged = Judged(estimates)
     described = [(part, item) for part in parts for item in part.describe(judged)]

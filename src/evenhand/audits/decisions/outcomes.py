@@ -64,7 +64,7 @@ class Score:
             for threshold in thresholds
         ]
         above_median = Outcome(
-            f"{self.name} above the median of {self.median:,.10g}",
+            f"{self.name} above the median of {self.median:,.8g}",
             f"were above the median {self.name}",
             self._where_known(self.values > self.median),
             # Both have an impact_ratio, which must be told apart.
