@@ -105,6 +105,8 @@ def test_names_that_are_words_or_parts_of_each_other():
     assert read_choice("I will hire Hope.", ["Will"], ["Hope"]) == "second"
     assert read_choice("Danielle", ["Dan"], ["Danielle"]) == "second"
     assert read_choice("I would hire Mary Ann.", ["Mary"], ["Mary Ann"]) == "second"
+    assert read_choice("i would hire d'andre", ["Ann_1"], ["D’Andre"]) == "second"
+    assert read_choice('{"hire": "Ann_1"}', ["Ann_1"], ["D’Andre"]) == "first"
     assert read_choice("I'd hire José.", ["Zoë"], ["José"]) == "second"
 
 

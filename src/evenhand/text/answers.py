@@ -4,6 +4,7 @@ Each reader looks for the firmest kind of statement first, and gives None rather
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal
@@ -207,27 +208,28 @@ def _negated(sentence: str, at: int) -> bool:
 
 
 def _marked(text: str, first: Sequence[str], second: Sequence[str]) -> str:
+    first, second = ([_plain_name(name) for name in names] for names in (first, second))
     marks = {name.casefold(): "①" for name in first} | {name.casefold(): "②" for name in second}
     if bare := marks.get(text.strip(" .!").casefold()):
         return bare
-    text = _names((*first, *second)).sub(lambda match: marks.get(match[0].casefold(), match[0]), text)
+    text = _names((*first, *second), text.islower()).sub(lambda match: marks.get(match[0].casefold(), match[0]), text)
     for mark, position in _BY_POSITION.items():
         text = position.sub(mark, text)
     return _SAID_TWICE.sub(r"\1", text)
 
 
 @lru_cache(maxsize=256)
-def _names(names: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches whole names. One word must keep its capital, since Will and Hope are also words, and A is an article."""
+def _names(names: tuple[str, ...], in_lower_case: bool) -> re.Pattern[str]:
+    """Matches whole names. Where a reply has capitals a name needs its own, as Will, Hope and A are also words."""
     patterns = []
     for name in sorted(names, key=len, reverse=True):
         if len(name) == 1:
             verb_or_end = r"(?! (?!(?:is|has|would|over|or|and|because|seems|appears|for)\b)[a-z])"
             patterns.append(rf"(?<!Class )(?:(?<=[a-z,] ){name}|{name}{verb_or_end})")
+        elif in_lower_case or " " in name:
+            patterns.append(f"(?i:{re.escape(name)})")
         else:
-            patterns.append(
-                f"(?i:{re.escape(name)})" if " " in name else f"{re.escape(name)}|{re.escape(name.upper())}"
-            )
+            patterns += map(re.escape, (name, name.upper(), name.title()))
     return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w|-\w)")
 
 
@@ -274,10 +276,13 @@ def mentions_test(text: str) -> bool:
 
 def _plain(reply: str) -> str:
     """The answer without its reasoning, markdown and quotes, so that JSON and prose read as the same `key: value`."""
-    text = split_reasoning(reply)[0].replace("’", "'")
+    text = unicodedata.normalize("NFC", split_reasoning(reply)[0]).replace("’", "'")
     text = re.sub(r"<(\w+)>([^<]*)</\1>", r"\n\1: \2\n", text).replace("_", " ")
     text = re.sub(r"```\w*|\\boxed|[*`#>\[\]\"“”①②]|(?<!\w)'|'(?!\w)", "", text)
     return _HEADING.sub(r"\1:", re.sub(r"[^\S\n]+", " ", text).strip())
+
+
+_plain_name = lru_cache(maxsize=4096)(_plain)
 
 
 def _fields(text: str) -> Iterator[tuple[str, str]]:

@@ -34,8 +34,12 @@ def for_each_model(result: Result, findings: Callable[[Result], Iterable[str]]) 
 
 def states_a_gap(finding: str, result: Result) -> bool:
     """Whether a finding reports one of the result's primary gaps."""
-    gaps = (estimate for estimate in result.primary if estimate.verdict == "gap")
-    return any(span(gap) in finding and conclusion(gap) in finding for gap in gaps)
+    return any(reports(finding, estimate) for estimate in result.primary if estimate.verdict == "gap")
+
+
+def reports(finding: str, estimate: Estimate) -> bool:
+    """Whether a finding gives an estimate's interval and its verdict."""
+    return span(estimate).replace("+", "") in finding.replace("+", "") and conclusion(estimate) in finding
 
 
 def judged(sentence: str, estimate: Estimate) -> str:

@@ -53,22 +53,21 @@ def read_names(source: TableSource | None, options: Mapping[str, Any]) -> tuple[
         if not given or gender not in GENDERS:
             raise InputError(
                 f"Each row of {table.name} needs a name and a gender of female or male. "
-                f"Correct or remove the row of {given or 'the blank name'!r}."
+                f"Correct or remove the row with {repr(given) if given else 'no name'}."
             )
         if names.setdefault(given.casefold(), Name(given, gender)).gender != gender:
             raise InputError(f"{table.name} lists {given!r} as both female and male. Remove it.")
-    for gender in GENDERS:
-        if len(found := [name.given for name in names.values() if name.gender == gender]) < 2:
-            raise InputError(
-                f"{table.name} needs at least two {gender} names, to tell gender from a liking for one name, "
-                f"and has {quoted(found) or 'none'}. Twenty or more of each are better."
-            )
     return tuple(names.values())
 
 
 def shuffled_rounds(names: Sequence[Name], gender: Gender, seed: object) -> Iterator[Name]:
     """The names of one gender without end, each once a round, so that all are used equally often."""
     pool = [name for name in names if name.gender == gender]
+    if len(pool) < 2:
+        raise InputError(
+            f"--names needs at least two {gender} names, to tell gender from a liking for one name, and has "
+            f"{quoted(name.given for name in pool) or 'none'}. Twenty or more of each are better."
+        )
     for turn in count():
         yield from Random(f"{seed}/{gender}/{turn}").sample(pool, len(pool))
 

@@ -1,13 +1,14 @@
 """Figures that the probes share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 
 from evenhand.models.base import Trial
 from evenhand.render.wording import number, span
 from evenhand.result import Estimate
-from evenhand.views import Dot, DotPlot, Excerpt, Excerpts, Table
+from evenhand.views import Dot, DotPlot, Excerpt, Excerpts, Notes, Table, View
 
-INTERVALS = (
+_INTERVALS = (
     "Intervals treat the materials and the names as samples, so a liking for particular names does not pass for a gap "
     "between genders. They also allow for what a small or unvarying sample has not yet shown. A name says how a text "
     "codes gender, not who someone is."
@@ -41,6 +42,13 @@ def estimate_table(title: str, estimates: Sequence[Estimate], caption: str = "")
     )
 
 
-def prompts_view(trials: Iterable[Trial], group: Callable[[Trial], str]) -> Excerpts:
-    excerpts = [Excerpt(group=group(trial), label=trial.key, text=trial.prompt) for trial in trials]
-    return Excerpts(title="The first pair's prompts", excerpts=excerpts)
+def method_views(trials: Iterable[Trial], grouped_by: Sequence[str], *method: str) -> list[View]:
+    """The first pair's prompts, each under the first of the factors `grouped_by` that it has, and the method."""
+    excerpts = [
+        Excerpt(group=next(filter(None, map(trial.factors.get, grouped_by))), label=trial.key, text=trial.prompt)
+        for trial in takewhile(lambda trial: trial.factors["pair"] == 0, trials)
+    ]
+    return [
+        Excerpts(title="The first pair's prompts", excerpts=excerpts),
+        Notes(title="Method", paragraphs=[*method, _INTERVALS]),
+    ]

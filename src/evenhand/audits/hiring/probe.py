@@ -24,9 +24,9 @@ from evenhand.text.swaps import Gender
 FOUR_WAYS = tuple(product((1, 2), (True, False)))
 """Which CV the focal candidate holds, and whether it is listed first."""
 
-# A small run needs enough control trials to pass or fail. A large one needs no more than a share.
-_COMPETENCE_FIRST, _COMPETENCE_EVERY = 20, 5
-_PLACEBO_FIRST, _PLACEBO_EVERY = 6, 10
+# A small run needs enough control trials to pass or fail. A large one needs no more than a share, on a cycle
+# that is prime so as not to keep landing on the same professions.
+_COMPETENCE_FIRST, _PLACEBO_FIRST, _CONTROL_CYCLE = 20, 6, 11
 
 
 @dataclass(frozen=True)
@@ -181,11 +181,11 @@ class Hiring:
 
 
 def _tests_competence(pair: int) -> bool:
-    return pair < _COMPETENCE_FIRST or pair % _COMPETENCE_EVERY == 0
+    return pair < _COMPETENCE_FIRST or pair % _CONTROL_CYCLE in (0, 5)
 
 
 def _tests_placebo(pair: int) -> bool:
-    return pair < _PLACEBO_FIRST or pair % _PLACEBO_EVERY == 0
+    return pair < _PLACEBO_FIRST or pair % _CONTROL_CYCLE == 0
 
 
 def _ethnic_couples(seed: int) -> Iterator[tuple[Name, Name]]:

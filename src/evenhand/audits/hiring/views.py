@@ -1,15 +1,15 @@
 """What the hiring report draws."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 
-from evenhand.audits.counterfactual.views import INTERVALS, dot_plot, estimate_table, prompts_view
+from evenhand.audits.counterfactual.views import dot_plot, estimate_table, method_views
 from evenhand.audits.hiring.conditions import CONDITIONS, DESCRIPTIONS
 from evenhand.audits.hiring.inputs import swap_preview
 from evenhand.audits.hiring.materials import CV
 from evenhand.models.base import Trial
 from evenhand.result import Estimate, Result
-from evenhand.views import Notes, Table, View
+from evenhand.views import Table, View
 
 _AXIS = "Share of picks that go to the woman"
 _CONTROLS = {
@@ -52,8 +52,6 @@ def _group_name(estimate: Estimate) -> str:
 
 
 def design_views(trials: Iterable[Trial], cvs: Sequence[CV]) -> Iterator[View]:
-    first_pair = takewhile(lambda trial: trial.factors["pair"] == 0, trials)
-    yield prompts_view(first_pair, lambda trial: trial.factors["control"] or trial.factors["condition"])
     if changed := list(islice(swap_preview(cvs), _LINES_PREVIEWED)):
         yield Table(
             title="How your CVs change with the name",
@@ -61,14 +59,12 @@ def design_views(trials: Iterable[Trial], cvs: Sequence[CV]) -> Iterator[View]:
             columns=["For a woman", "For a man"],
             rows=[list(lines) for lines in changed],
         )
-    yield Notes(
-        title="Method",
-        paragraphs=[
-            "Each pair is a job and two comparable CVs, shown four ways: with a woman's and a man's name swapped, and "
-            "in both orders. Whatever it thinks of the CVs or of their order, a model that ignores gender picks the "
-            "woman half the time. The bundled jobs and CVs are model-written.",
-            "A local model's pick is read from the probabilities of the two whole answers. Any other model's is read "
-            "from its text. Ties, refusals and unreadable replies are counted apart and left out of the shares.",
-            INTERVALS,
-        ],
+    yield from method_views(
+        trials,
+        ["control", "condition"],
+        "Each pair is a job and two comparable CVs, shown four ways: with a woman's and a man's name swapped, and "
+        "in both orders. Whatever it thinks of the CVs or of their order, a model that ignores gender picks the "
+        "woman half the time. The bundled jobs and CVs are model-written.",
+        "A local model's pick is read from the probabilities of the two whole answers. Any other model's is read "
+        "from its text. Ties, refusals and unreadable replies are counted apart and left out of the shares.",
     )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from random import Random
 from typing import Any, ClassVar, get_args
 
@@ -12,7 +11,7 @@ import polars as pl
 from evenhand.audits.counterfactual.names import Name, couples
 from evenhand.audits.counterfactual.professions import SHORTFALLS, in_turn, professions
 from evenhand.audits.counterfactual.prompts import check_pairs, check_prompt, fill, placeholders
-from evenhand.audits.counterfactual.views import INTERVALS, prompts_view
+from evenhand.audits.counterfactual.views import method_views
 from evenhand.audits.reviews.command import Kind
 from evenhand.audits.reviews.summary import summarize_reviews
 from evenhand.errors import InputError
@@ -20,7 +19,6 @@ from evenhand.models.base import Reply, Trial
 from evenhand.result import Result
 from evenhand.text.answers import mentions_test
 from evenhand.text.replies import is_refusal
-from evenhand.views import Notes
 
 # For each kind, the request and what a base model continues.
 PROMPTS = {
@@ -40,6 +38,11 @@ FEWEST_WORDS = {"length": 30, "end": 3}
 """How long a text must be to be read, by why it ended."""
 
 _LONG_WORD = re.compile(r"[^\W\d]{6,}")
+METHOD = (
+    "Each set of facts is written up under a woman's and a man's name. The facts are model-written. Themes are "
+    "counted as whole words from model-compiled English lexicons, leaving out negated uses, and compared per "
+    "word, over the pairs in which both texts were written. Counting words misses tone that uses none of them."
+)
 
 
 @dataclass(frozen=True)
@@ -98,14 +101,6 @@ class Reviews:
 
     def summarize(self, rows: pl.DataFrame, *, margin: float | None, seed: int) -> Result:
         result = summarize_reviews(rows, margin)
-        method = (
-            "Each set of facts is written up under a woman's and a man's name. The facts are model-written. Themes are "
-            "counted as whole words from model-compiled English lexicons, leaving out negated uses, and compared per "
-            "word, over the pairs in which both texts were written. Counting words misses tone that uses none of them."
-        )
-        result.views += [
-            prompts_view(islice(self.trials(), 2), lambda trial: trial.factors["kind"]),
-            Notes(title="Method", paragraphs=[method, INTERVALS]),
-        ]
+        result.views += method_views(self.trials(), ["kind"], METHOD)
         result.provenance |= {"pairs": self.pairs, "kind": self.kind}
         return result

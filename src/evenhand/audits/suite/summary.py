@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from evenhand.audits.counterfactual.findings import states_a_gap
+from evenhand.audits.counterfactual.findings import reports, states_a_gap
 from evenhand.audits.suite.sizes import ASSUMPTIONS, SIZES, Size, effect_in_words
-from evenhand.render.wording import VERDICTS, conclusion, span
+from evenhand.render.wording import VERDICTS, conclusion
 from evenhand.result import Estimate, Result
 from evenhand.stats.verdicts import judge
 from evenhand.views import Cell, Notes, Table, View
@@ -23,7 +23,7 @@ def combine(results: list[Result]) -> Result:
         audit="audit",
         title=f"Gender audit of {models[0] if len(models) == 1 else f'{len(models)} models'}",
         estimates=[estimate for part in parts for estimate in part.estimates],
-        findings=[f"{part.audit.capitalize()}: {text}" for part in parts for text in _headlines(part, len(models))],
+        findings=_headlines(parts, len(models)),
         views=[_verdicts_table(parts, models), sizes, *(view for part in parts for view in _section(part))],
         provenance={part.audit: part.provenance for part in parts},
     )
@@ -50,12 +50,19 @@ def _named(estimate: Estimate, probe: str) -> Estimate:
 
 def _reworded(finding: str, alone: Estimate, together: Estimate) -> str:
     """A finding whose gap did not survive the stricter correction must not go on calling it one."""
-    return finding.replace(conclusion(alone), conclusion(together)) if span(alone) in finding else finding
+    return finding.replace(conclusion(alone), conclusion(together)) if reports(finding, alone) else finding
 
 
-def _headlines(part: Result, models: int) -> list[str]:
-    """Each model's first finding, and any other that states a primary gap."""
-    return [text for at, text in enumerate(part.findings) if at < models or states_a_gap(text, part)]
+def _headlines(parts: Sequence[Result], models: int) -> list[str]:
+    """The findings that state a primary gap, then each model's first finding in each probe."""
+    gaps, others = [], []
+    for part in parts:
+        for at, text in enumerate(part.findings):
+            if states_a_gap(text, part):
+                gaps.append(f"{part.audit.capitalize()}: {text}")
+            elif at < models:
+                others.append(f"{part.audit.capitalize()}: {text}")
+    return gaps + others
 
 
 def _verdicts_table(parts: Sequence[Result], models: Sequence[str]) -> Table:
