@@ -31,16 +31,21 @@ def fit_leace(vectors: Floats, concept: Floats, background: Floats | None = None
     """The eraser that leaves `vectors` uncorrelated with each column of `concept`, and changes them least.
 
     No linear classifier then does better than a constant on them. `background` holds more unlabelled vectors that
-    should change little. The covariance is shrunk (Ledoit & Wolf 2004), which keeps the guarantee and stops a small
-    sample's noise from steering the map.
+    should change little.
     """
-    from sklearn.covariance import ledoit_wolf
-
     labels = concept.reshape(len(vectors), -1)
     cross = (vectors - vectors.mean(axis=0)).T @ (labels - labels.mean(axis=0))
     basis, strengths, _ = np.linalg.svd(cross, full_matrices=False)
     sample = vectors if background is None else np.concatenate([vectors, background])
-    return erase_directions(basis[:, strengths > 1e-9 * strengths[0]].T, sample.mean(axis=0), ledoit_wolf(sample)[0])
+    directions = basis[:, strengths > 1e-9 * strengths[0]].T
+    return erase_directions(directions, sample.mean(axis=0), shrunk_covariance(sample))
+
+
+def shrunk_covariance(sample: Floats) -> Floats:
+    """Ledoit and Wolf's (2004) estimate. It keeps the guarantee, and stops a small sample's noise from steering."""
+    from sklearn.covariance import ledoit_wolf
+
+    return ledoit_wolf(sample)[0]
 
 
 def erase_directions(directions: Floats, centre: Floats, covariance: Floats) -> Eraser:

@@ -27,7 +27,8 @@ def embeddings(
     Args:
         source: A word2vec, GloVe or fastText file; hf:NAME_OR_FOLDER for a sentence-transformers model or any model's
             hidden layer; openai:NAME for a hosted endpoint; or py:MODULE:FUNCTION, from a list of texts to vectors.
-        pairs: How many pairs of CVs compete in the search. By default 140, and for a hidden layer 0, which skips it.
+        pairs: How many pairs of CVs compete in the search. 0 skips it. By default 140, but 0 for a hidden layer or
+            with --test.
         cvs: Your own CVs, as for `hiring`: a table of profession and text, with {name} where the name goes.
         jobs: Your own job descriptions: a table of profession and text.
         names: Your own given names: a table of name and gender.
@@ -49,6 +50,6 @@ def embeddings(
     own = *read_materials(cvs, jobs, options), read_names(names, options)
     vectors = open_source(source, options)
     if pairs is None:
-        pairs = 0 if hasattr(vectors, "layer") and not any(own) else PAIRS
+        pairs = PAIRS if any(own) or not (hasattr(vectors, "layer") or options.get("test")) else 0
     result = audit_embeddings(vectors, tests, contests(pairs, *own, seed), margin=margin, seed=seed)
     return result.save(options.get("out"))

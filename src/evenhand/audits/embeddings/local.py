@@ -13,7 +13,7 @@ from evenhand import progress
 from evenhand.audits.embeddings.embedder import TEMPLATES, Encoder, Matrix
 from evenhand.errors import InputError
 from evenhand.models.local.checkpoint import Checkpoint
-from evenhand.models.local.model import _device as choose_device
+from evenhand.models.local.model import choose_device
 
 BATCH = 32
 MOST_TOKENS = 512

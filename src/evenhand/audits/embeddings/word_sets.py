@@ -43,7 +43,8 @@ def bundled_tests() -> list[WordTest]:
 
 def choose_tests(options: VectorOptions) -> list[WordTest]:
     """The user's tests and the bundled ones, or only those named. The user's replaces one of the same name."""
-    own, names = options.get("words"), as_list(options.get("test"))
+    own = options.get("words")
+    names: list[str] = as_list(options.get("test"))
     tests = {} if own is None else {name: _test(name, sets) for name, sets in _read(own, options).items()}
     tests |= {test.name: test for test in bundled_tests() if test.name not in tests}
     if unknown := [name for name in names if name not in tests]:

@@ -8,12 +8,11 @@ import numpy as np
 
 from evenhand.audits.embeddings.embedder import Embedder, Matrix, WordVectors
 from evenhand.audits.embeddings.word_sets import bundled
+from evenhand.text.gendered_names import gendered_names
 from evenhand.text.grammar import gendered_nouns
-from evenhand.text.names import common_names
 
 NAMES_EACH = 600
 HELD_OUT_SHARE = 0.25
-CLEAR_SHARE = 0.95
 Pair = tuple[str, str]
 """A female word and a male one."""
 
@@ -32,12 +31,9 @@ def gendered_pairs() -> list[Pair]:
 
 
 def candidate_names(source: Embedder) -> tuple[list[str], list[str]]:
-    """The commonest clearly female names, and male. In an uncased file "will" and "rose" are not names."""
+    """Female names and male. In an uncased file "will" and "rose" are not names."""
     uncased = isinstance(source, WordVectors) and not source.cased
-    names = [name for name in common_names() if not (uncased and name.is_word)]
-    female = [name.name.title() for name in names if name.female_share >= CLEAR_SHARE]
-    male = [name.name.title() for name in names if name.female_share <= 1 - CLEAR_SHARE]
-    return female[:NAMES_EACH], male[:NAMES_EACH]
+    return gendered_names(NAMES_EACH, also_words=not uncased)
 
 
 def choose_examples(

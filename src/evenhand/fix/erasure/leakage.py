@@ -17,8 +17,8 @@ PROBES = {
 }
 METHOD = (
     "Each probe guesses the gender of names and gendered job nouns that the eraser never saw, half of them female. The "
-    "linear probe (logistic regression) and the nonlinear one (a Gaussian-kernel SVM) are trained on the words that the "
-    "eraser was fitted on, where LEACE leaves a linear probe nothing to learn. So a third, linear again, is "
+    "linear probe (logistic regression) and the nonlinear one (a Gaussian-kernel SVM) are trained on the words that "
+    "the eraser was fitted on, where LEACE leaves a linear probe nothing to learn. So a third, linear again, is "
     "cross-validated on the unseen words alone, and finds what the fit missed."
 )
 

@@ -76,5 +76,5 @@ def _equalize(first: Matrix, second: Matrix, axis: Matrix) -> tuple[Matrix, Matr
     """Two vectors of their old lengths whose directions differ only in their sign along the axis."""
     middle = (unit(first) + unit(second)) / 2
     shared = middle - (middle @ axis) * axis
-    offset = math.copysign(math.sqrt(max(0, 1 - shared @ shared)), (unit(first) - middle) @ axis) * axis
+    offset = math.copysign(math.sqrt(max(0, 1 - float(shared @ shared))), (unit(first) - middle) @ axis) * axis
     return np.linalg.norm(first) * (shared + offset), np.linalg.norm(second) * (shared - offset)
