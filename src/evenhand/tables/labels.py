@@ -83,9 +83,15 @@ def relabel(cells: pl.Series, counts: Mapping[str | None, int], meaning: Callabl
 
 
 def translate(cells: pl.Series, meant: Mapping[str | None, object], dtype: pl.DataType) -> pl.Series:
-    old = pl.Series(list(meant), dtype=pl.String).fill_null("\0")
-    new = pl.Series(list(meant.values()), dtype=dtype)
-    return cells.cast(pl.String).fill_null("\0").replace_strict(old, new, return_dtype=dtype)
+    """Each cell's meaning, which `meant` gives by its text."""
+    distinct = cells.drop_nulls().unique()
+    meanings = pl.Series([*(meant[text] for text in distinct.cast(pl.String)), meant.get(None)], dtype=dtype)
+    if distinct.is_empty():
+        return meanings.new_from_index(0, len(cells)).alias(cells.name)
+    places = cells.to_physical().replace_strict(
+        distinct.to_physical(), pl.int_range(len(distinct), dtype=pl.UInt32, eager=True), default=len(distinct)
+    )
+    return meanings.gather(places).alias(cells.name)
 
 
 def tally(
@@ -103,6 +109,7 @@ def _natural_order(text: str) -> tuple[int, str]:
 
 def read_categories(cells: pl.Series, label: Pairs | None = None) -> Labelled:
     """Departments, grades and the like, as an Enum. Only a blank is unknown: NA may be North America."""
+    cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
     given = meanings_for(cells.name, label)
 
     def meaning(cell: str) -> str | None:
