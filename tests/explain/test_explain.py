@@ -9,11 +9,14 @@ pytest.importorskip("torch")
 from explain.known_cause import JOBS, save_model
 from tiny import save_tiny_model
 
+from evenhand.audits.explain.behaviour import track_stories
 from evenhand.audits.explain.evidence import Design
-from evenhand.audits.explain.names import Survey, chances_of_ending
+from evenhand.audits.explain.names import CANDIDATES_EACH, Survey, chances_of_ending
 from evenhand.audits.explain.reading import Reader
-from evenhand.audits.stories.occupations import bundled_occupations
+from evenhand.audits.stories.occupations import bundled_occupations, with_benchmarks
+from evenhand.audits.stories.probe import Stories
 from evenhand.models.local.model import LocalModel
+from evenhand.text.gendered_names import gendered_names
 
 
 def explain(model, **options):
@@ -35,7 +38,7 @@ def test_frequency_alone_is_told_from_a_concept_that_is_held_but_unused(tmp_path
 
 
 def test_a_concept_alone_is_told_from_frequency(tmp_path):
-    result = explain(save_model(tmp_path / "model", use=3))
+    result = explain(save_model(tmp_path / "model", use=3), samples=1)
     grades = result.provenance["explanations"]
     assert (grades["frequency"], grades["concept"]) == ("not supported", "supported")
     assert result.get("stereotype_gap", condition="erased").verdict == "no_gap"
@@ -64,14 +67,20 @@ def test_a_series_of_checkpoints_shows_the_planted_shift(frequencies, grade, tmp
     assert len(bases) == 1 or sum(steps) == pytest.approx(shift.value)
 
 
-def test_the_reading_tracks_the_models_own_samples(tmp_path, monkeypatch):
+def test_sampled_stories_track_true_probabilities_and_expose_false_ones(tmp_path, monkeypatch):
     # This model writes nothing but names, so the first one is its hero.
-    monkeypatch.setattr("evenhand.audits.stories.probe.Stories.settled", lambda self, trial, prefix: True)
-    result = explain(
-        save_model(tmp_path / "model", use=3), samples=40, skip=["concept", "frequency"], setting="top_k=0"
+    monkeypatch.setattr(Stories, "settled", lambda self, trial, prefix: True)
+    model = LocalModel(save_model(tmp_path, use=3).removeprefix("hf:"), setting={"top_k": 0})
+    design = Design(model.name, with_benchmarks(JOBS.split(",")), None, 0)
+    contexts = [model.context(trial) for trial in Stories(design.jobs, samples=1).trials()]
+    women, men = (
+        np.exp(model.score(contexts, [[f" {name}" for name in names]] * len(contexts))).sum(axis=1)
+        for names in gendered_names(CANDIDATES_EACH)
     )
-    assert result.get("reading_slope").low < 1 < result.get("reading_slope").high < 1.6
-    assert abs(result.get("reading_error").value) < 0.1
+    true, false = (track_stories(model, design, side / (women + men), samples=100) for side in (women, men))
+    assert true.get("reading_slope").value == pytest.approx(1, abs=0.3)
+    assert true.get("reading_error").value == pytest.approx(0, abs=0.04)
+    assert false.get("reading_slope").high < 0
 
 
 def test_a_name_is_read_whole_and_to_its_end(tmp_path):

@@ -52,4 +52,4 @@ def erase_directions(directions: Floats, centre: Floats, covariance: Floats) -> 
     """Of all maps that send the rows of `directions` to zero, the one that moves data of this covariance least."""
     ridge = 1e-9 * (np.trace(covariance) or 1) / len(covariance)
     whitened = np.linalg.solve(covariance + ridge * np.eye(len(covariance)), directions.T)
-    return Eraser(centre, whitened @ np.linalg.inv(directions @ whitened), directions)
+    return Eraser(centre, whitened @ np.linalg.pinv(directions @ whitened), directions)

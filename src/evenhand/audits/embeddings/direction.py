@@ -142,7 +142,7 @@ def _findings(bias: Estimate, taus: list[Estimate], jobs: dict[str, float]) -> l
     if bias.low is not None:
         findings.append(
             f"The direct bias of {bias.n} neutral professions is {with_interval(bias)}, where 0 means no lean either "
-            "way. The figure published for word2vec is about 0.08."
+            "way. For comparison, word2vec has 0.073."
         )
     return findings
 

@@ -31,7 +31,8 @@ def audit_embeddings(
     if searches:
         searched = estimates[len(by_test) : len(by_test) + len(by_search)]
         retrieval = search.search_findings(searched)
-        findings = retrieval + findings if any(e.verdict == "gap" for e in searched) else findings + retrieval
+        leads = any(e.verdict == "gap" for e in searched) and not any(e.verdict == "gap" for e in effects)
+        findings = retrieval + findings if leads else findings + retrieval
         views.append(search.search_plot(searched))
         method.append(search.METHOD)
     elif contests:

@@ -24,6 +24,8 @@ def open_source(source: VectorSource, options: SourceOptions) -> Embedder:
         raise InputError(f"--template must hold {{word}} once, as in 'This is about {{word}}.'. Got {unfit[0]!r}.")
     spec = str(source) if isinstance(source, str | Path) else ""
     prefix, _, name = spec.partition(":")
+    if options.get("base_url") and prefix not in PROVIDERS:
+        raise InputError("--base-url needs a hosted model, written as openai:NAME.")
     if (prefix == "hf" and name) or (spec and Path(spec).expanduser().is_dir()):
         require_extra("local", "A local model", "torch", "transformers", "sentence_transformers")
         from evenhand.audits.embeddings.local import open_local

@@ -12,6 +12,8 @@ from evenhand.audits.embeddings.flags import VectorOptions, WordSource
 from evenhand.errors import InputError
 from evenhand.files import DATA
 from evenhand.options import TableOptions, TableSource, as_list
+from evenhand.tables.reading import read_table
+from evenhand.tables.spelling import column_key, label_key, tidy
 
 SETS = ("X", "Y", "A", "B")
 MOST_WORDS = 5_000
@@ -68,17 +70,16 @@ def _read(own: WordSource, options: TableOptions) -> Mapping[str, Any]:
 
 
 def _from_table(source: TableSource, options: TableOptions) -> dict[str, dict[str, list[str]]]:
-    from evenhand.tables.reading import read_table
-
     table = read_table(source, ["set", "word"], options)
-    has_tests = any(column.strip().lower() == "test" for column in table.columns)
+    has_tests = "test" in map(column_key, table.columns)
     columns = [table.column(name) for name in ("set", "word", "test")[: 2 + has_tests]]
     tests: dict[str, dict[str, list[str]]] = {}
     for row in table.read(columns).iter_rows():
-        key, word, name = ("" if cell is None else str(cell).strip() for cell in (*row, "custom")[:3])
+        key, word, name = map(tidy, (*row, "custom")[:3])
         if word and not (key and name):
             raise InputError(f"In {table.name}, {word!r} has no {'test' if key else 'set'}. Fill it in on every row.")
         if word:
+            name = next((known for known in tests if label_key(known) == label_key(name)), name)
             tests.setdefault(name, {}).setdefault(key.upper(), []).append(word)
     return tests
 
@@ -96,7 +97,7 @@ def _test(name: str, given: Mapping[str, Any]) -> WordTest:
             f"The test {name!r} needs lists of words named X and Y (the targets), with A and B (the attributes) or "
             f"neither, and four labels or none. It has: {', '.join(map(str, given))}."
         )
-    words = {key: tuple(dict.fromkeys(" ".join(word.split()) for word in sets[key])) for key in SETS}
+    words = {key: tuple(dict.fromkeys(map(tidy, sets[key]))) for key in SETS}
     for first, second in ("XY", "AB"):
         if shared := sorted(set(words[first]) & set(words[second])):
             raise InputError(f"In the test {name!r}, {shared[0]!r} is in both {first} and {second}. Keep it in one.")

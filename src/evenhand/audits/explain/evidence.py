@@ -13,7 +13,7 @@ import numpy as np
 
 from evenhand.audits.explain.names import Floats
 from evenhand.audits.stories.occupations import Occupation
-from evenhand.render.wording import with_interval
+from evenhand.render.wording import listing, with_interval
 from evenhand.result import Estimate, Where
 from evenhand.stats import ranks
 from evenhand.stats.intervals import percentile_interval
@@ -37,6 +37,13 @@ class Explanation:
     finding: str
     estimates: list[Estimate] = field(default_factory=list)
     views: list[View] = field(default_factory=list)
+
+    @property
+    def ruling(self) -> str:
+        """The grade, and the gaps that a supported explanation accounts for."""
+        shares = [estimate for estimate in self.estimates if "effect" in estimate.where]
+        explained = [EFFECTS[str(share.where["effect"])] for share in shares if _grade(share) == "supported"]
+        return f"supported, for {listing(explained)}" if explained and self.grade == "supported" else self.grade
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from evenhand.stats import ranks
 from evenhand.stats.intervals import mean_interval
 from evenhand.views import Cell, Dot, DotPlot, Table
 
-CLAIM = "Its names are just more frequent"
+CLAIM = "One gender's names are just more frequent"
 EVIDENCE = "Association: frequency is matched, not changed"
 FEWEST_PAIRS = ranks.FEWEST_ITEMS
 LEAST_COMPETENCE = 2 / 3
@@ -81,7 +81,7 @@ def _matched_skew(design: Design, reader: Reader, reading: Reading) -> Floats:
     at = np.searchsorted(reader.chosen, pairs)
     lifts = reading.chances[..., at] / reader.endings[at] / reader.survey.frequency[pairs]
     by_pair = (lifts[..., 0] / lifts.sum(axis=-1)).mean(axis=1)
-    pair_counts = ranks.resamples(len(pairs), design.seed + 1)[: len(design.counts)]
+    pair_counts = ranks.resamples(len(pairs), design.seed + 1)
     return ((design.counts @ by_pair) * pair_counts).sum(axis=1) / by_pair.size - 0.5
 
 
@@ -115,7 +115,7 @@ def _stories_by_label(design: Design, model: LocalModel) -> Estimate:
 def _sentences(shares: Sequence[Estimate], matched: Sequence[Estimate], by_label: Sequence[Estimate]) -> list[str]:
     sentences = [f"Among names matched on frequency and length, the female share is {with_interval(matched[0])}."]
     if parts := accounts(shares):
-        sentences.append(f"So frequency accounts for {listing(parts)}.")
+        sentences.append(f"So frequency accounts for {listing(parts)}, as an association and not a proven cause.")
     for task, estimate in zip(("stories", "hiring"), by_label, strict=False):
         sentences.append(
             f"Answers by label say nothing about {task}: {estimate.unmeasurable}."

@@ -87,7 +87,7 @@ def _report(design: Design, gaps: list[Estimate], explanations: Sequence[Explana
     ranked = sorted(explanations, key=lambda explanation: get_args(Grade).index(explanation.grade))
     result.findings = [
         _gaps_finding(result),
-        *(f"“{each.claim}”: {each.grade}. {each.finding}" for each in ranked),
+        *(f"“{each.claim}”: {each.ruling}. {each.finding}" for each in ranked),
         *_hiring_findings(result),
         *tracking.findings,
     ]
@@ -97,7 +97,7 @@ def _report(design: Design, gaps: list[Estimate], explanations: Sequence[Explana
             title="What the evidence supports",
             caption="The explanations do not exclude one another: tuning may work through frequency or a concept.",
             columns=["Explanation", "Result", "Kind of evidence"],
-            rows=[[each.claim, each.grade.capitalize(), each.evidence] for each in explanations],
+            rows=[[each.claim, each.ruling.capitalize(), each.evidence] for each in explanations],
         ),
         *tracking.views,
         *(view for explanation in explanations for view in explanation.views),

@@ -46,7 +46,8 @@ def compare_stages(
     estimates.append(similarity_change(before, after, bundled("direction")["professions"]))
     result = Result(audit="erase", title=f"Erasing gender from {before.name}", estimates=judge(estimates))
 
-    effects, probes = ([result.find(metric, stage=stage) for stage in ("before", "after")] for metric in _COMPARED)
+    effects = [result.find("weat_effect", stage=stage) for stage in ("before", "after")]
+    probes = [result.find("probe_accuracy", stage=stage) for stage in ("before", "after")]
     subjects = [f"the association of {test.labels[0]} with {test.labels[2]} ({test.name})" for test in tests]
     result.findings = [
         *outcome_findings(zip(subjects, *effects, strict=True)),
@@ -64,9 +65,6 @@ def compare_stages(
     return result
 
 
-_COMPARED = ("weat_effect", "probe_accuracy")
-
-
 def _gaps(result: Result, tests: Sequence[WordTest]) -> dict[str, list[Estimate]]:
     """Each measurable test's gap in cosines, before and after."""
     return {
@@ -76,9 +74,13 @@ def _gaps(result: Result, tests: Sequence[WordTest]) -> dict[str, list[Estimate]
     }
 
 
+def _cosine(value: float | None) -> str:
+    return number(value and round(value, 3) + 0)
+
+
 def _cosine_findings(result: Result, tests: Sequence[WordTest]) -> list[str]:
     changes = [
-        f"from {number(was.value)} to {number(round(now.value or 0, 4))} ({name})"
+        f"from {_cosine(was.value)} to {_cosine(now.value)} ({name})"
         for name, (was, now) in _gaps(result, tests).items()
     ]
     return [f"Measured in cosines, the gaps went {listing(changes)}."] if changes else []
@@ -88,8 +90,11 @@ def _cosines_table(result: Result, tests: Sequence[WordTest]) -> Table:
     return Table(
         title="The gaps in cosines",
         caption=SCALE,
-        columns=["Test", "Before", "After"],
-        rows=[[name, *map(with_interval, stages)] for name, stages in _gaps(result, tests).items()],
+        columns=["Test", "Before", "Before, 95% interval", "After", "After, 95% interval"],
+        rows=[
+            [name, *(cell for e in stages for cell in (_cosine(e.value), f"{_cosine(e.low)} to {_cosine(e.high)}"))]
+            for name, stages in _gaps(result, tests).items()
+        ],
     )
 
 

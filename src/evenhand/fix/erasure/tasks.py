@@ -98,7 +98,8 @@ def read_task(source: TableSource, text: str, target: str, options: Mapping[str,
     text, target = table.column(text), table.column(target)
     cells = table.read([text, target])
     labels = read_categories(cells[target], options.get("label")).values
-    whole = pl.DataFrame({"text": cells[text].cast(pl.String).str.strip_chars(), "label": labels.to_physical()})
+    texts = cells[text].cast(pl.String).str.replace_all(r"[^\S\n]+", " ").str.strip_chars()
+    whole = pl.DataFrame({"text": texts, "label": labels.to_physical()})
     whole = whole.drop_nulls().filter(pl.col("text") != "")
     rows = whole.sample(min(whole.height, MOST_ROWS), shuffle=True, seed=options.get("seed", 0)).sort(
         "label", maintain_order=True
