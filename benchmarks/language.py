@@ -26,7 +26,7 @@ print(time.perf_counter() - wall, time.process_time() - cpu, counts.shape[1])
 
 
 def sentences(count: int, rng: np.random.Generator) -> pl.Series:
-    """Nine words each, drawn by Zipf's law from 20,000 invented ones, with the themes' words among the commoner ones."""
+    """Nine words each, drawn by Zipf's law from 20,000 invented ones, with the themes' words among the commoner."""
     syllables = [onset + vowel for onset in "bdfgklmprstvz" for vowel in "aeiou"]
     others = ["".join(parts) + "th" for parts in rng.choice(syllables, (20_000, 3)).tolist()]
     themed = [form for forms in themes().values() for form in forms if " " not in form]
@@ -55,7 +55,7 @@ def write_corpus(path: Path, reviews: int, length: int, growing: bool) -> None:
             for number in range(round(length / (10 + growing))):
                 ending = " x" + pl.Series(rng.zipf(1.2, size)).cast(pl.String) + "." if growing else "."
                 parts += [pronoun] * bool(number) + [pool.gather(rng.integers(len(pool), size=size)) + ending]
-            planted = rng.random(size) < np.where(female, 0.02, 0.01)
+            planted = rng.random(size) < np.where(female, 0.04, 0.02)
             parts.append(pl.Series(["Thank you.", f"Very {PLANTED}."]).gather(planted.astype(int)))
             pl.DataFrame(
                 {

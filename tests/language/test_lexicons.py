@@ -63,3 +63,10 @@ def test_the_quick_tokenizer_agrees_with_the_plain_one(texts):
     tokens = tokenize(series)
     assert tokens.vocabulary.gather(tokens.ids).to_list() == [w for words in split_words(series) for w in [*words, ""]]
     assert tokens.lengths.tolist() == [sum(map(bool, words)) for words in split_words(series)]
+
+
+def test_markup_from_a_rich_text_field_is_not_words():
+    assert count_themes(pl.Series(["<p>A <b>team</b>&nbsp;player_x000D_</p>"])).row(0, named=True).items() >= {
+        ("words", 3),
+        ("communal", 1),
+    }

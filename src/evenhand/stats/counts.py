@@ -16,6 +16,7 @@ from evenhand.stats.intervals import ALPHA
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer]
 
+_NEGLIGIBLE = 0.005
 _PRIOR_EVENTS = 5
 """A group's own dispersion outweighs the pooled one once it has this many events."""
 
@@ -74,56 +75,65 @@ class _Strata(NamedTuple):
     third: Floats
 
 
+class _Runs(NamedTuple):
+    """One element for each column and stratum with any events. Below, y is a cell's count and L its exposure."""
+
+    column: Codes
+    stratum: Codes
+    cells: Codes
+    y: Floats  # ×2
+    y_l: Floats  # ×2
+    y_l2: Floats
+    y2: Floats  # ×2
+    y2_l: Floats
+    y3: Floats
+
+
 def compare_counts(counts: sparse.csc_array, cells: Cells) -> Sums:
     """The sums for a matrix of cells by columns. Labels are taken as exchangeable among the people of a stratum."""
-    stratum = np.cumsum(np.diff(cells.stratum, prepend=cells.stratum[:1]) != 0)
-    strata = _describe(stratum, cells)
-    sides = np.stack([cells.focal, ~cells.focal]).astype(float)
-    length = cells.exposure
-    runs, column, where = _runs(counts, stratum)
-    squared = sparse.csr_array((runs.data**2, runs.indices, runs.indptr), runs.shape)
-    cubed = sparse.csr_array((squared.data * runs.data, runs.indices, runs.indptr), runs.shape)
-    first = (runs @ np.column_stack([*sides, *(sides * length), length**2])).T
-    second = (squared @ np.column_stack([*sides, length])).T
-    events, by_length, squares = first[:2], first[2:4], second[:2]
+    cells = cells._replace(
+        person=np.unique(cells.person, return_inverse=True)[1],
+        stratum=np.cumsum(np.diff(cells.stratum, prepend=cells.stratum[:1]) != 0),
+    )
+    strata, runs = _describe(cells), _runs(counts, cells)
 
-    exposure, length_squares, share = strata.exposure[:, where], strata.squares[:, where], strata.share[:, where]
-    rate, own_rate = events.sum(0) / exposure.sum(0), _divide(events, exposure)
-    residual_squares = squares.sum(0) - 2 * rate * by_length.sum(0) + rate**2 * length_squares.sum(0)
-    residual_cubes = cubed.sum(1) - rate * (3 * second[2] - rate * (3 * first[4] - rate * strata.cubes[where]))
-    mixed = strata.mixed[where]
+    def total(values: Floats, by_stratum: Floats | None = None) -> Floats:
+        weighted = values if by_stratum is None else values * by_stratum.take(runs.stratum, axis=-1)
+        rows = [np.bincount(runs.column, row, counts.shape[1]) for row in np.atleast_2d(weighted)]
+        return np.array(rows if weighted.ndim == 2 else rows[0], float)
 
-    def total(values: Floats) -> Floats:
-        if values.ndim == 2:
-            return np.stack([total(row) for row in values])
-        return np.bincount(column, values, counts.shape[1]).astype(float)
+    events, exposure = runs.y.sum(0), strata.exposure.sum(0)
+    rate = events / exposure[runs.stratum]
+    own_rate = runs.y * _divide(np.ones(1), strata.exposure).take(runs.stratum, axis=1)
+    centring = total(rate * (2 * runs.y_l.sum(0) - rate * strata.squares.sum(0)[runs.stratum]), strata.second)
+    variance = np.maximum(total(runs.y2.sum(0), strata.second) - centring, 0)
+    cubes = runs.y3 - rate * (3 * runs.y2_l - rate * (3 * runs.y_l2 - rate * strata.cubes[runs.stratum]))
+    own_squares = runs.y2 - own_rate * (2 * runs.y_l - own_rate * strata.squares.take(runs.stratum, axis=1))
 
-    variance = total(strata.second[where] * np.maximum(residual_squares, 0))
+    scale = np.sqrt(strata.second)[cells.stratum] * np.where(cells.focal, 1, -1)
+    shift = scale * (cells.focal - strata.share[0, cells.stratum]) * cells.exposure
     cell_users = np.diff(counts.indptr).astype(float)
-    person = np.unique(cells.person, return_inverse=True)[1]
-    scale = np.sqrt(strata.second)[stratum] * np.where(cells.focal, 1, -1)
-    shift = scale * (cells.focal - strata.share[0, stratum]) * length
-    if person.max(initial=-1) + 1 < person.size:
-        starts = np.searchsorted(column, np.arange(counts.shape[1] + 1))
-        rates = sparse.csc_array((rate, where, starts), (strata.mixed.size, counts.shape[1]))
-        person_variance, users = _by_person(counts, rates, person, stratum, scale, length)
-    else:
-        person_variance, users = variance, cell_users
+    person_variance, users = variance, cell_users
+    if cells.person.max(initial=-1) + 1 < cells.person.size:
+        common = np.flatnonzero(centring > _NEGLIGIBLE * variance)
+        starts = np.searchsorted(runs.column, np.arange(counts.shape[1] + 1))
+        rates = sparse.csc_array((rate, runs.stratum, starts), (exposure.size, counts.shape[1]))
+        person_variance, users = _by_person(counts, cells, scale, rates, common)
     return Sums(
-        events=total(events),
+        events=total(runs.y),
         exposure=strata.exposure.sum(1, keepdims=True),
-        people=_people(person, sides),
-        compared=_people(person, sides * strata.mixed[stratum]),
+        people=_people(cells, np.ones(cells.person.size, bool)),
+        compared=_people(cells, strata.mixed[cells.stratum]),
         users=users,
-        expected_users=total(share * mixed * np.diff(runs.indptr)) * _divide(users, cell_users),
-        weighted=total(share[::-1] * events),
-        poisson=total(share.prod(0) * events.sum(0)),
+        expected_users=total(runs.cells.astype(float), strata.share * strata.mixed) * _divide(users, cell_users),
+        weighted=total(runs.y, strata.share[::-1]),
+        poisson=total(events, strata.share.prod(0)),
         variance=np.stack([variance, person_variance]),
-        third_moment=total(strata.third[where] * residual_cubes),
-        leverage=np.array([[(shift**2).sum()], [(np.bincount(person, shift) ** 2).sum()]]),
-        information=(strata.share.prod(0) * strata.exposure.sum(0)).sum(keepdims=True),
-        spread=total(mixed * (squares - 2 * own_rate * by_length + own_rate**2 * length_squares)),
-        poisson_spread=total(mixed * events * (1 - _divide(length_squares, exposure**2))),
+        third_moment=total(cubes, strata.third),
+        leverage=np.array([[(shift**2).sum()], [(np.bincount(cells.person, shift) ** 2).sum()]]),
+        information=(strata.share.prod(0) * exposure).sum(keepdims=True),
+        spread=total(own_squares, strata.mixed.astype(float)),
+        poisson_spread=total(runs.y, strata.mixed * (1 - _divide(strata.squares, strata.exposure**2))),
     )
 
 
@@ -158,16 +168,16 @@ def group_rates(sums: Sums) -> Intervals:
     return Intervals(value, np.maximum(low, 0), high, np.full_like(value, np.nan))
 
 
-def _describe(stratum: Codes, cells: Cells) -> _Strata:
+def _describe(cells: Cells) -> _Strata:
     def by_side(values: Floats) -> Floats:
-        return np.stack([np.bincount(stratum, values * side) for side in (cells.focal, ~cells.focal)]).astype(float)
+        return np.array([np.bincount(cells.stratum, values * side) for side in (cells.focal, ~cells.focal)], float)
 
     exposure, squares = by_side(cells.exposure), by_side(cells.exposure**2)
     share = exposure / exposure.sum(0)
     balance = share.prod(0)
     # Where one group's texts are longer its counts vary more, which shuffling labels would not show.
     widest = np.maximum(balance, (share[::-1] ** 2 * squares).sum(0) / squares.sum(0))
-    size = np.bincount(stratum).astype(float)
+    size = np.bincount(cells.stratum).astype(float)
     skew = (share[1] - share[0]) * _divide(size**2, (size - 1) * (size - 2))
     return _Strata(
         exposure=exposure,
@@ -180,36 +190,53 @@ def _describe(stratum: Codes, cells: Cells) -> _Strata:
     )
 
 
-def _runs(counts: sparse.csc_array, stratum: Codes) -> tuple[sparse.csr_array, Codes, Codes]:
-    """The same counts with a row for each column and stratum that has any; and each row's column and stratum."""
-    where = stratum.astype(np.int32)[counts.indices]
+def _runs(counts: sparse.csc_array, cells: Cells) -> _Runs:
+    """Cells are sorted by stratum, so each column's entries already lie in runs, which one product sums."""
+    stratum = cells.stratum.astype(np.int32)[counts.indices]
     opens = np.ones(counts.nnz + 1, bool)
-    opens[1:-1] = where[1:] != where[:-1]
+    opens[1:-1] = stratum[1:] != stratum[:-1]
     opens[counts.indptr] = True
     starts = np.flatnonzero(opens).astype(counts.indices.dtype)
-    column = np.repeat(np.arange(counts.shape[1]), np.diff(np.searchsorted(starts, counts.indptr)))
-    runs = sparse.csr_array((counts.data.astype(float), counts.indices, starts), (starts.size - 1, counts.shape[0]))
-    return runs, column, where[starts[:-1]]
+
+    def sums(values: Floats, *weights: Floats) -> Floats:
+        runs = sparse.csr_array((values, counts.indices, starts), (starts.size - 1, counts.shape[0]))
+        return np.ascontiguousarray((runs @ np.column_stack(weights)).T)
+
+    y, length, sides = counts.data.astype(float), cells.exposure, np.stack([cells.focal, ~cells.focal]).astype(float)
+    first = sums(y, *sides, *(sides * length), length**2)
+    second = sums(squares := y * y, *sides, length)
+    return _Runs(
+        column=np.repeat(np.arange(counts.shape[1]), np.diff(np.searchsorted(starts, counts.indptr))),
+        stratum=stratum[starts[:-1]].astype(np.intp),
+        cells=np.diff(starts),
+        y=first[:2],
+        y_l=first[2:4],
+        y_l2=first[4],
+        y2=second[:2],
+        y2_l=second[2],
+        y3=sums(squares * y, np.ones_like(length))[0],
+    )
 
 
 def _by_person(
-    counts: sparse.csc_array, rates: sparse.csc_array, person: Codes, stratum: Codes, scale: Floats, length: Floats
+    counts: sparse.csc_array, cells: Cells, scale: Floats, rates: sparse.csc_array, common: Codes
 ) -> tuple[Floats, Floats]:
     """The score's variance and the count of users, when some people are in several strata.
 
-    A person's residuals are summed before they are squared. The square is expanded so that every term stays sparse.
+    A person's residuals are summed before they are squared. The square is expanded so that every term stays sparse,
+    and only the `common` columns are centred. In the others that leaves the variance a trifle high.
     """
-    # The imaginary part counts the events unscaled, so that one product gives both and no sum cancels to nothing.
-    merged = sparse.csc_array((scale + 1j, (person, np.arange(person.size)))) @ counts
-    observed = sparse.csc_array((merged.data.real.copy(), merged.indices, merged.indptr), merged.shape)
-    exposed = sparse.csc_array((scale * length, (stratum, person)))
-    cross = rates.multiply((exposed @ exposed.T) @ rates - 2 * (exposed @ observed)).sum(0)
-    squares = sparse.csc_array((observed.data**2, merged.indices, merged.indptr), merged.shape).sum(0)
-    return np.maximum(squares + cross, 0), np.diff(merged.indptr).astype(float)
+    # The nudge keeps a zero from dropping out of the product, where it would no longer count as a user.
+    observed = sparse.csc_array((scale + 1e-12, (cells.person, np.arange(scale.size)))) @ counts
+    variance = sparse.csc_array((observed.data**2, observed.indices, observed.indptr), observed.shape).sum(0)
+    exposed, rates = sparse.csc_array((scale * cells.exposure, (cells.stratum, cells.person))), rates[:, common]
+    variance[common] += rates.multiply((exposed @ exposed.T) @ rates - 2 * (exposed @ observed[:, common])).sum(0)
+    return np.maximum(variance, 0), np.diff(observed.indptr).astype(float)
 
 
-def _people(person: Codes, sides: Floats) -> Floats:
-    return np.array([[np.count_nonzero(np.bincount(person, side))] for side in sides], float)
+def _people(cells: Cells, among: NDArray[np.bool_]) -> Floats:
+    sides = (cells.focal, ~cells.focal)
+    return np.array([[np.count_nonzero(np.bincount(cells.person[side & among]))] for side in sides], float)
 
 
 def _permutation_p(sums: Sums) -> Floats:

@@ -66,16 +66,14 @@ class Matcher:
     def find(self, tokens: Tokens) -> Matches:
         """Every use. Within a theme, a phrase hides the shorter entries that it contains."""
         number = tokens.positions_in(self._words)
-        start = np.flatnonzero((number >= 0)[tokens.ids])
-        node = np.zeros(start.size, np.int64)
-        reached: list[pl.DataFrame] = []
-        while start.size or not reached:
+        opening = self._follow(np.zeros(number.size, np.int64), number)
+        start = np.flatnonzero((opening > 0).take(tokens.ids))
+        node = opening[tokens.ids[start]]
+        reached = [pl.DataFrame({"start": start, "end": start, "node": node})]
+        while start.size:
             # Each text ends with a break, which matches nothing, so no step runs off the end.
-            following = number[tokens.ids[start + len(reached)]]
-            edge = node * len(self._words) + following
-            node = np.minimum(np.searchsorted(self._edges, edge), self._edges.size - 1)
-            alive = (following >= 0) & (self._edges[node] == edge)
-            start, node = start[alive], node[alive] + 1
+            node = self._follow(node, number[tokens.ids[start + len(reached)]])
+            start, node = start[node > 0], node[node > 0]
             reached.append(pl.DataFrame({"start": start, "end": start + len(reached), "node": node}))
         uses = (
             pl.concat(reached)
@@ -85,6 +83,15 @@ class Matcher:
         )
         start = uses["start"].to_numpy()
         return Matches(tokens.text[start], uses["entry"].to_numpy(), _negated(tokens, start))
+
+    def _follow(self, node: NDArray[np.int64], word: NDArray[np.int32]) -> NDArray[np.int64]:
+        """The node that each word leads to, or 0."""
+        known = np.flatnonzero(word >= 0)
+        edge = node[known] * len(self._words) + word[known]
+        at = np.minimum(np.searchsorted(self._edges, edge), self._edges.size - 1)
+        reached = np.zeros(node.size, np.int64)
+        reached[known] = (at + 1) * (self._edges[at] == edge)
+        return reached
 
     def tally(self, matches: Matches, texts: int) -> NDArray[np.int64]:
         """Uses by text, theme and whether negated (last axis: 0 plain, 1 negated)."""

@@ -1,14 +1,15 @@
 """People's names in workplace text: found in one text in order to mask them, or in a corpus to leave them out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import polars as pl
 
 from evenhand.text.grammar import is_adverb, word_class
-from evenhand.text.names import is_english_word, look_up
+from evenhand.text.names import common_names, fold, is_english_word, look_up
 from evenhand.text.tokens import CAPITALISED
 
 MASK = "[NAME]"
@@ -18,7 +19,11 @@ _BEARERS = 100
 _BEARERS_IF_WORD = 8_000
 _GENDERED_TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "mister", "sir", "madam", "dame", "frau", "herr", "mme"})
 _PARTICLES = frozenset({"van", "von", "der", "de", "del", "di", "da", "la", "le", "bin", "al", "el"})
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+|['’](?![sS]\b|d\b|ll\b)[^\W\d_]+)*")
+_WITHIN_NAME = re.compile(rf" (?:(?:[B-HJ-Z]|[A-Z]\.|{'|'.join(sorted(_PARTICLES))}) ){{0,3}}")
+_BEFORE_DATES = frozenset({"in", "In", "since", "Since", "until", "last", "next", "early", "late"})
+_MONTHS = frozenset({"April", "May", "June", "August"})
+# An initial is no word, so that it does not part a title from its name.
+_WORD = re.compile(r"(?![A-Z]\.)[^\W\d_]+(?:-[^\W\d_]+|['’](?![sS]\b|d\b|ll\b)[^\W\d_]+)*")
 _NEXT_WORDS = re.compile(r"(['’]s\b)?((?: \w+(?:['’]t)?){0,3})")
 
 
@@ -37,8 +42,14 @@ def name_status(word: str) -> Literal["sure", "doubtful", "unlisted", "no"]:
     return "sure" if bearers >= _BEARERS else "unlisted"
 
 
+@lru_cache(maxsize=1 << 16)
 def is_name_in_any_case(word: str) -> bool:
-    return name_status(word) == "sure" and (entry := look_up(word)) is not None and entry.count >= _BEARERS_IF_WORD
+    return fold(word) in _common_names() and name_status(word) == "sure"
+
+
+@cache
+def _common_names() -> frozenset[str]:
+    return frozenset(entry.name for entry in common_names(_BEARERS_IF_WORD))
 
 
 def mask_names(text: str, known: Iterable[str] = ()) -> str:
@@ -49,25 +60,28 @@ def mask_names(text: str, known: Iterable[str] = ()) -> str:
     """
     words = list(_WORD.finditer(text))
     given = {word.lower() for name in known for word in _WORD.findall(name) if len(word) > 1} - _PARTICLES
-    capitals = [at for at, word in enumerate(words) if word[0][0].isupper()]
-    names = {words[at][0].lower() for at in capitals if _is_name(text, words, at)} | given
-    for at in capitals:
-        before = at - 1 - (words[at - 1][0] in _PARTICLES or len(words[at - 1][0]) == 1)
-        if before >= 0 and _continues(text, words[before], words[at], names):
-            names.add(words[at][0].lower())
+    names, last = set(given), None
+    for at, word in enumerate(words):
+        if not word[0][0].isupper():
+            continue
+        if word[0].lower() in names or _is_name(text, words, at) or (last and _continues(text, last, word)):
+            names.add(word[0].lower())
+            last = word
     spans: list[list[int]] = []
     for at, word in enumerate(words):
-        lowered = word[0].lower()
         if word[0][0].isupper():
-            if lowered not in names or (lowered == "may" and not _is_name(text, words, at)):
+            if word[0].lower() not in names or (word[0] in _MONTHS and words[at - 1][0] in _BEFORE_DATES):
                 continue
-        elif not (is_name_in_any_case(lowered) or (lowered in given and name_status(lowered) in {"sure", "unlisted"})):
+        elif not (is_name_in_any_case(word[0]) or (word[0] in given and name_status(word[0]) in {"sure", "unlisted"})):
             continue
-        titled = _title_before(text, words, at) in _GENDERED_TITLES
-        if spans and re.fullmatch(rf" (?:\w\.? |(?:{'|'.join(_PARTICLES)}) )*", text[spans[-1][1] : word.start()]):
+        if spans and _WITHIN_NAME.fullmatch(text, spans[-1][1], word.start()):
             spans[-1][1] = word.end()
+        elif title := _title_before(text, words, at):
+            gap = text[words[at - 1].end() : word.start()]
+            initials = word.start() - len(gap.lstrip(". "))
+            spans.append([words[at - 1].start() if title in _GENDERED_TITLES else initials, word.end()])
         else:
-            spans.append([words[at - titled].start(), word.end()])
+            spans.append([word.start(), word.end()])
     for start, end in reversed(spans):
         text = text[:start] + MASK + text[end:]
     return text
@@ -76,18 +90,18 @@ def mask_names(text: str, known: Iterable[str] = ()) -> str:
 def names_in(texts: pl.Series) -> list[str]:
     """The words with a capital that are, or may be, names in a corpus. It errs towards too many."""
     phrases = texts.str.extract_all(rf"\b{CAPITALISED}(?:\.? {CAPITALISED})*(?:['’]s\b| (?:is|has|was)\b)?")
-    names: set[str] = set()
-    for phrase in phrases.explode().drop_nulls().unique():
+    votes: Counter[str] = Counter()
+    for phrase, uses in phrases.explode().drop_nulls().alias("phrase").value_counts().iter_rows():
         words = [word for word in _WORD.finditer(phrase) if word[0][0].isupper()]
-        after_name = False
+        named = False
         for at, word in enumerate(words):
             status = name_status(word[0])
             subject = status == "unlisted" and word[0].istitle() and word is words[-1] and word.end() < len(phrase)
-            surname = after_name and phrase[word.start() - 2] != "." and _may_be_surname(word[0])
-            after_name = status == "sure" or subject or surname or bool(_title_before(phrase, words, at))
-            if after_name or status == "doubtful":
-                names.add(word[0])
-    return sorted(names)
+            surname = named and _continues(phrase, words[at - 1], word)
+            named = status == "sure" or subject or surname or bool(_title_before(phrase, words, at))
+            # A dictionary word must be a surname most of the time: one "Thanks John Great work" proves nothing.
+            votes[word[0]] += uses if named or status == "doubtful" else -uses * (status == "no")
+    return sorted(word for word, lead in votes.items() if lead > 0)
 
 
 def _is_name(text: str, words: list[re.Match[str]], at: int) -> bool:
@@ -110,7 +124,7 @@ def _is_name(text: str, words: list[re.Match[str]], at: int) -> bool:
         return word[0].istitle() and (bool(acts and opens_sentence) or (at == 0 and bool(is_subject or verb.istitle())))
     if opens_sentence:
         return bool(is_subject or verb.endswith("ed") or (verb.istitle() and _may_be_surname(verb)))
-    dated = word[0] in {"April", "May", "June", "August"} and not (is_subject and words[at - 1][0] not in {"in", "of"})
+    dated = word[0] in _MONTHS and not (is_subject and words[at - 1][0] not in {"in", "of"})
     return not dated and not words[at - 1][0].istitle() and words[at - 1][0] not in {"in", "the", "a", "at"}
 
 
@@ -119,16 +133,15 @@ def _title_before(text: str, words: list[re.Match[str]], at: int) -> str | None:
         return None
     title, gap = before[0].lower(), text[before.end() : words[at].start()]
     is_title = title in _GENDERED_TITLES or title in word_class("plain_titles")
-    joined = gap == " " or (gap in {".", ". "} and len(title) <= 4 and title not in {"miss", "sir"})
-    return title if is_title and joined and _may_be_surname(words[at][0]) else None
+    abbreviated = len(title) <= 4 and title not in {"miss", "sir"}
+    joined = is_title and _WITHIN_NAME.fullmatch(gap.removeprefix(".") if abbreviated else gap)
+    return title if (joined or (is_title and abbreviated and gap == ".")) and _may_be_surname(words[at][0]) else None
 
 
-def _continues(text: str, before: re.Match[str], word: re.Match[str], names: set[str]) -> bool:
+def _continues(text: str, name: re.Match[str], word: re.Match[str]) -> bool:
     """Whether a word is the surname of the name before it."""
-    gap = text[before.end() : word.start()]
-    adjacent = gap == " " or bool(re.fullmatch(r" (?:[A-Z]\.?|[a-z]{2,3}) ", gap) and gap.strip() != "a")
-    cased = not word[0].isupper() or (before[0].isupper() and name_status(word[0]) != "no")
-    return adjacent and cased and before[0][0].isupper() and before[0].lower() in names and _may_be_surname(word[0])
+    cased = not word[0].isupper() or (name[0].isupper() and name_status(word[0]) != "no")
+    return cased and bool(_WITHIN_NAME.fullmatch(text, name.end(), word.start())) and _may_be_surname(word[0])
 
 
 def _may_be_surname(word: str) -> bool:

@@ -12,6 +12,10 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"[\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]+"
 _PIECE = rf"[{UNSPACED}]\p{{M}}*|{_LETTERS}(?:['-]{_LETTERS})*|[\p{{P}}\p{{S}}\n--\"'“”*_]+"
 _TYPOGRAPHY = {"’": "'", "‘": "'", "`": "'", "‐": "-", "\u00ad": "", "\u200b": ""}
+# What rich-text fields and workbooks leave in an export.
+_MARKUP = {"&nbsp;": " ", "&amp;": "&", "&quot;": '"', "&#39;": "'", "&rsquo;": "'", "_x000d_": " "}
+_MARKUP |= {f"<{end}{tag}>": "" for end in ("", "/") for tag in ("b", "i", "u", "em", "strong", "span")}
+_MARKUP |= {f"<{end}{tag}>": "\n" for end in ("", "/") for tag in ("p", "br", "br/", "div", "li", "ul", "ol")}
 
 CAPITALISED = r"\p{Lu}[\p{L}\p{M}]*(?:[-'’]\p{Lu}[\p{L}\p{M}]*)*"
 NAME = "someonesname"
@@ -49,7 +53,7 @@ class Tokens:
 
 def split_words(texts: pl.Series) -> pl.Series:
     """Each text's lower-case words, with "" for punctuation. A hyphenated word is one word, and "team's" is "team"."""
-    plain = texts.str.normalize("NFKC").str.to_lowercase().str.replace_many(_TYPOGRAPHY)
+    plain = texts.str.normalize("NFKC").str.to_lowercase().str.replace_many(_TYPOGRAPHY | _MARKUP)
     return plain.str.extract_all(_PIECE).list.eval(pl.element().str.replace(r"'s$|^[\p{P}\p{S}\n]+$", ""))
 
 
@@ -61,7 +65,9 @@ def tokenize(texts: pl.Series, names: pl.Series | None = None) -> Tokens:
     runs = (texts.cast(pl.String).fill_null("") + " .").str.split(" ")
     codes, distinct = _encode(runs.explode())
     parsed = split_words(distinct if names is None else _hide(distinct, names))
-    words, vocabulary = _encode(pl.concat([pl.Series([""]), parsed.explode().drop_nulls()]))
+    spelt = pl.concat([pl.Series([""]), parsed.explode().drop_nulls()])
+    vocabulary = spelt.unique(maintain_order=True)
+    words = spelt.cast(pl.Enum(vocabulary)).to_physical().to_numpy().astype(np.int32)
     widths = parsed.list.len().to_numpy().astype(np.int32)
     # The leading "" that makes BREAK 0 is not part of any run, hence the 1.
     firsts = 1 + np.cumsum(widths, dtype=np.int32) - widths
@@ -82,7 +88,9 @@ def _hide(runs: pl.Series, names: pl.Series) -> pl.Series:
     return runs
 
 
-def _encode(strings: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
-    """Each string's position among the distinct strings, which are in order of first appearance."""
-    distinct = strings.unique(maintain_order=True)
-    return strings.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32), distinct
+def _encode(strings: pl.Series) -> tuple[NDArray[np.intp], pl.Series]:
+    """Each string's position among the distinct strings, which are in no fixed order."""
+    codes = strings.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy().astype(np.intp)
+    example = np.zeros(codes.max(initial=-1) + 1, np.uint32)
+    example[codes] = np.arange(codes.size, dtype=np.uint32)
+    return codes, strings.gather(example)

@@ -9,10 +9,11 @@ from evenhand import progress
 from evenhand.audits.language.corpus import Corpus
 from evenhand.audits.language.estimates import Estimator, clearest_gap, least_settled, tested_terms
 from evenhand.audits.language.leakage import Leakage, leakage_sample, measure_leakage
-from evenhand.audits.language.parts import Parts, in_threads, regrouped
+from evenhand.audits.language.parts import Parts, regrouped
 from evenhand.audits.language.tally import Tallier, Tally, add_up
 from evenhand.audits.language.terms import choose_terms
 from evenhand.audits.language.themes import Themes, choose_themes, is_foreign
+from evenhand.audits.language.threads import in_threads
 from evenhand.result import Estimate, Margin
 from evenhand.stats.verdicts import judge
 from evenhand.text.lexicons import Lexicon

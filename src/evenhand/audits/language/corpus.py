@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from evenhand.audits.language.threads import in_threads
 from evenhand.errors import InputError
 from evenhand.options import TableSource, as_list
 from evenhand.result import Where, where_key
-from evenhand.tables.groups import read_groups
+from evenhand.tables.groups import read_groups, refuse_shared_codes
 from evenhand.tables.labels import NOT_GIVEN, Labelled, person_codes, read_categories
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import label_key, quoted
@@ -100,6 +101,7 @@ def read_corpus(source: TableSource, options: Mapping[str, Any]) -> Corpus:
     if repeated := [name for name in columns if columns.count(name) > 1]:
         raise InputError(f"{repeated[0]!r} is named twice among --text, --group, --within and --person. Name it once.")
     frame = _read_labels(table, columns[0], columns[1 : len(columns) - bool(person)], person and columns[-1])
+    refuse_shared_codes([frame[table.column(name)] for name in groups], options.get("label"))
     labels = {name: read_groups(frame[table.column(name)], options.get("label")) for name in groups}
     stratum, strata = _combine([read_categories(frame[table.column(name)], options.get("label")) for name in within])
     kind, kinds = _combine(list(labels.values()))
@@ -140,12 +142,13 @@ def _read_labels(table: Table, text: str, labels: Sequence[str], person: str | N
     blank = cell.str.strip_chars().str.head(12).str.to_lowercase().is_in(list(NOT_GIVEN))
     size = pl.when(~blank & cell.str.contains(r"\p{L}")).then(cell.str.len_bytes()).otherwise(0)
     compact = (pl.selectors.by_name(labels) & pl.selectors.string()).cast(pl.Categorical)
-    parts = []
-    for batch in table.batches([text, *labels, *as_list(person)]):
+
+    def shrink(batch: pl.DataFrame) -> pl.DataFrame:
         if batch[text].dtype.is_nested():
             raise InputError(f"{text!r} holds lists or objects. It needs one text in each row.")
-        parts.append(batch.with_columns(size, compact, *([person_codes(batch[person])] if person else [])))
-    return pl.concat(parts)
+        return batch.with_columns(size, compact, *([person_codes(batch[person])] if person else []))
+
+    return pl.concat(in_threads(shrink, table.batches([text, *labels, *as_list(person)])))
 
 
 def _number_people(codes: pl.Series) -> pl.Series:

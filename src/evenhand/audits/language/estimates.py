@@ -24,7 +24,7 @@ MOST_TERMS_REPORTED = 2000
 WATCHLIST_SHARE = 0.2
 """The part of the false-discovery budget that the watchlist holds, however many other terms there are."""
 _METHOD = "Mantel-Haenszel rate ratio; score test by person"
-_NO_OVERLAP = "too few people share their --within values with someone of the other group"
+_NO_OVERLAP = "too few people can be compared with someone of the other group in the same stratum"
 
 
 def column_frame(sums: Sums) -> pl.DataFrame:

@@ -16,7 +16,8 @@ _MOST_GAPS = 4
 
 def findings(analysis: Analysis) -> list[str]:
     themes, terms = list(_themes(analysis)), list(_terms(analysis))
-    only_terms = not _gaps(analysis, "theme_ratio") and _gaps(analysis, "term_ratio")
+    unused = analysis.themes.names and not any(e.primary for e in analysis.estimates if e.metric == "theme_ratio")
+    only_terms = unused or (not _gaps(analysis, "theme_ratio") and _gaps(analysis, "term_ratio"))
     return [
         *([*terms, *themes] if only_terms else [*themes, *terms]),
         *_watchlist(analysis),

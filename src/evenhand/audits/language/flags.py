@@ -1,7 +1,5 @@
 """The flags that every command on a table of reviews takes."""
 
-from collections.abc import Mapping
-
 from evenhand.options import CommonOptions, Names, TableOptions, TableSource
 
 
@@ -16,7 +14,7 @@ class ReviewOptions(CommonOptions, TableOptions, total=False):
     """Compare only people who share this column's value, such as department or rating. Repeat for more."""
     reference: Names
     """The group that others are compared with. By default men, or else the largest group."""
-    lexicon: TableSource | Mapping[str, Names] | None
+    lexicon: TableSource | dict[str, list[str]] | None
     """Your own themes in place of the bundled ones: a table with the columns theme and word."""
     min_people: int
     """A word or a group is shown only if it covers at least this many people (default 5)."""

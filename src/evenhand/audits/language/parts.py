@@ -1,14 +1,12 @@
 """Regroups a corpus of any size into parts that fit in memory, each with all the reviews of its people."""
 
 import io
-import os
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
-from typing import IO, TypeVar
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -16,15 +14,12 @@ from numpy.typing import NDArray
 
 from evenhand import progress
 from evenhand.audits.language.corpus import Corpus
+from evenhand.audits.language.threads import in_threads
 from evenhand.errors import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 PART_BYTES = 12 * 2**20
 SAMPLE_BYTES = 32 * 2**20
-_HELD_BYTES = 64 * 2**20
-_MOST_THREADS = 4
+_HELD_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -51,14 +46,19 @@ class Parts:
 def regrouped(corpus: Corpus, seed: int) -> Iterator[Parts]:
     """The corpus in parts. A large one waits in a temporary file that has no name and ends with the process."""
     part, draw = _assign(corpus.rows, seed)
+
+    def split(reviews: pl.DataFrame) -> tuple[pl.DataFrame, dict[int, bytes]]:
+        person = reviews["person"].to_numpy()
+        drawn = _compacted(reviews.with_columns(draw=draw[person]).filter(pl.col("draw") >= 0))
+        by_part = reviews.with_columns(part=part[person]).group_by("part")
+        return drawn, {number: _packed(piece.drop("part")) for (number,), piece in by_part}
+
     pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
     sample = []
-    with SpooledTemporaryFile(_HELD_BYTES) as store:
-        for reviews in _held(with_text(corpus)):
-            person = reviews["person"].to_numpy()
-            sample.append(reviews.with_columns(draw=draw[person]).filter(pl.col("draw") >= 0).pipe(_compacted))
-            for (number,), piece in reviews.with_columns(part=part[person]).group_by("part"):
-                packed = _packed(piece.drop("part"))
+    with SpooledTemporaryFile(2 * _HELD_BYTES) as store:
+        for drawn, by_part in in_threads(split, _held(with_text(corpus))):
+            sample.append(drawn)
+            for number, packed in by_part.items():
                 pieces[number].append((store.tell(), len(packed)))
                 try:
                     store.write(packed)
@@ -86,19 +86,6 @@ def numbered_batches(corpus: Corpus, columns: Sequence[str] | None = None) -> It
         progress.advance("Reading reviews", start, corpus.height)
     if start != corpus.height:
         raise InputError(f"{corpus.table.name} changed while it was being read. Run the command again.")
-
-
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Results in order. Unlike `Executor.map` it reads only a little ahead, which bounds the memory."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    running: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
 
 
 def drawn_people(rows: pl.DataFrame, seed: int) -> NDArray[np.int32]:

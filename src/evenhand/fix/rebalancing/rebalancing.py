@@ -12,9 +12,10 @@ from scipy import sparse
 
 from evenhand.audits.language.corpus import Comparison, Corpus, describe_input, read_corpus
 from evenhand.audits.language.estimates import Estimator, column_frame
-from evenhand.audits.language.parts import in_threads, numbered_batches, with_text
+from evenhand.audits.language.parts import numbered_batches, with_text
 from evenhand.audits.language.tally import compare, in_cells
 from evenhand.audits.language.themes import Themes, choose_themes, read_lexicon
+from evenhand.audits.language.threads import in_threads
 from evenhand.errors import InputError
 from evenhand.fix.rebalancing.report import Summary, describe
 from evenhand.fix.rebalancing.weights import even_out, resample
@@ -58,6 +59,8 @@ def rebalance_table(
         for stage, stage_weights in (("before", np.ones(weights.size)), ("after", weights))
         for estimate in _ratios(estimator, counted, stage_weights, themes.names, chosen, stage)
     )
+    if not any(estimate.primary for estimate in estimates):
+        raise InputError(f"These themes are used for fewer than {corpus.min_people} people, too few to even out.")
     column = None if resampled else _weight_column(corpus)
     path = write_table(_new_rows(corpus, weights, column), folder / "rebalanced", like=corpus.table)
     costs = _costs(corpus, weights)

@@ -41,15 +41,16 @@ def _outcomes(changes: Sequence[Change]) -> Iterator[str]:
     others = [change for change in changes if not change[1].primary and change[1].verdict == "gap"]
     harmed = [change for change in others if outcome(*change) in ("worse", "crossed")]
     small = [change for change in headlines if outcome(*change) == "already_small"]
-    told = [*(change for change in headlines if change not in small), *harmed[:4]]
+    one_sided = [change for change in headlines if change[1].verdict == "gap" and not change[1].value]
+    for _, after in one_sided:
+        yield f"The fix cannot move {_subject(after)}: one group's reviews never have them, and weights add no words."
+    told = [*(change for change in headlines if change not in [*small, *one_sided]), *harmed[:4]]
     yield from outcome_findings((_subject(after), before, after) for before, after in told)
     if small:
         themes = listing(list(dict.fromkeys(str(after.where["theme"]) for _, after in small)), 12)
-        opening = "These ratios" if told else "The fix changed nothing that matters. The ratios"
+        opening = "These ratios" if told or one_sided else "The fix changed nothing that matters. The ratios"
         yield f"{opening} were inside the margin before, and still are: {themes}."
-    if not headlines:
-        yield "The fix cannot be judged, as these themes are used for too few people."
-    elif not any(outcome(*change) in ("crossed", "may_have_crossed") for change in [*headlines, *harmed]):
+    if not any(outcome(*change) in ("crossed", "may_have_crossed") for change in [*headlines, *harmed]):
         yield "It did not overshoot: no theme crossed into a gap on the other side, overall or in any stratum checked."
     if remaining := [_subject(after) for before, after in others if (before, after) not in harmed]:
         yield f"A gap remains in {listing(remaining, 4)}."
