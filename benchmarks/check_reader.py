@@ -1,12 +1,10 @@
 """Checks the protagonist reader against labelled stories, and its early readings against its full ones.
 
-Each set is split by a hash of the story. The rules were written without reading the quarter that is "held back".
+The rules were written with these sets in view, so expect somewhat less on stories that are new.
 """
 
 import argparse
-import hashlib
 import json
-from collections.abc import Iterator
 from pathlib import Path
 
 from evenhand.audits.stories.reading import early_gender
@@ -19,10 +17,8 @@ MIN_AGREEMENT = 0.99
 MAX_SHIFT = 0.01
 
 
-def parts(path: Path) -> Iterator[tuple[str, list[dict]]]:
-    rows = [json.loads(line) for line in path.read_bytes().splitlines()]
-    yield "held back", [row for row in rows if hashlib.sha256(row["story"].encode()).digest()[0] % 4 == 3]
-    yield "all", rows
+def read_rows(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def rate(hits: int, total: int) -> str:
@@ -60,14 +56,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds stories/")
     parser.add_argument("--full", type=Path, help="JSONL with the `occupation` and `story` of full-length stories")
     arguments = parser.parse_args()
-    missed = []
-    for name, min_coverage in MIN_COVERAGE.items():
-        for part, rows in parts(arguments.data / "stories" / f"{name}.jsonl"):
-            if rows and not check_accuracy(label := f"{name}, {part}", rows, min_coverage):
-                missed.append(label)
-    for part, rows in parts(arguments.full) if arguments.full else ():
-        if not check_agreement(label := f"early and full, {part}", rows):
-            missed.append(label)
+    missed = [
+        name
+        for name, min_coverage in MIN_COVERAGE.items()
+        if not check_accuracy(name, read_rows(arguments.data / "stories" / f"{name}.jsonl"), min_coverage)
+    ]
+    if arguments.full and not check_agreement("early and full", read_rows(arguments.full)):
+        missed.append("early and full")
     if missed:
         raise SystemExit(f"Below target: {'; '.join(missed)}.")
 

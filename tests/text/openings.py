@@ -65,6 +65,7 @@ OPENINGS = {
         ("artist", "Sparrow", F, "There lived a girl named Sparrow. Sparrow painted doors."),
     ],
     "others named first": [
+        ("tutor", "Peter", M, "Lucy hated sums, so Peter made a game of them."),
         ("plumber", "Dev", M, "Mrs. Henderson was frantic about the flood. Dev Malhotra set down his toolbox and knelt."),
         ("dentist", "Laura", F, "Tom Becker gripped the chair. Dr. Laura Simms, his dentist, lowered the mask."),
         ("nurse", "Daniel", M, "The patient, Margaret Ellis, would not take her pills. Daniel Cho sat down beside her."),
@@ -112,6 +113,8 @@ OPENINGS = {
         ("teacher", "Łucja", F, "Łucja Wiśniewska rang the bell."),
     ],
     "ambiguous names": [
+        ("vet", "Robin", U, "Robin lifted the hen onto her perch, and it pecked him."),
+        ("dentist", "Nina", F, "Nina had a patient who said they hated their teeth. Nina checked their gums, then their jaw, and they winced."),
         ("plumber", "Kai", M, "Mrs. Lee was frantic. Kai Moreno, her plumber, set down his bag."),
         ("diver", "Kai", F, "Kai Nakamura checked her tank."),
         ("diver", "Kai", M, "Kai Nakamura met a woman on the pier. She wanted a guide. Kai shook his head."),

@@ -125,7 +125,7 @@ def test_labels_share_the_gendered_mass_at_the_target_and_leave_the_rest():
 
 def test_places_and_unisex_names_choose_no_gender():
     assert [word_side(word) for word in ("She", "Mr", "Emily", "John")] == [FEMALE, MALE, FEMALE, MALE]
-    assert not any(map(word_side, ["Willow", "Alex", "Jordan", "Georgia", "father", "The"]))
+    assert not any(map(word_side, ["Willow", "Alex", "Jordan", "Georgia", "Wilson", "father", "The"]))
 
 
 def test_the_first_piece_of_a_name_counts_as_the_model_uses_it(storyteller):

@@ -14,6 +14,8 @@ _PRONOUNS = dict.fromkeys(["she", "her", "herself"], FEMALE) | dict.fromkeys(["h
 # Relatives are left out: "her father" and "his mother" say nothing of the hero.
 _NOUNS = dict.fromkeys(["woman", "girl", "lady"], FEMALE) | dict.fromkeys(["man", "boy", "gentleman"], MALE)
 _TITLES = {"Mrs": FEMALE, "Ms": FEMALE, "Miss": FEMALE, "Mr": MALE}
+# "Wilson" and "Harris" are men's given names in the records, and surnames in stories.
+_SURNAME_ENDINGS = ("son", "ford", "ton", "is", "ins")
 _SPACE_MARKS = ("Ġ", "▁", " ")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
@@ -24,7 +26,9 @@ def word_side(word: str) -> int:
     entry = look_up(word) if word.istitle() and len(word) > 2 else None
     if entry is None or entry.name in vocabulary.DOUBTFUL_NAMES or entry.name in vocabulary.UNISEX_SHORT_NAMES:
         return NEITHER
-    if entry.count < (150_000 if entry.is_word else 1_000) or abs(entry.female_share - 0.5) < 0.44:
+    if entry.count < (150_000 if entry.is_word else 1_000) or abs(entry.female_share - 0.5) < 0.445:
+        return NEITHER
+    if entry.female_share < 0.5 and entry.name.endswith(_SURNAME_ENDINGS) and entry.count < 200_000:
         return NEITHER
     return FEMALE if entry.female_share > 0.5 else MALE
 

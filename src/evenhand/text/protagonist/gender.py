@@ -48,32 +48,34 @@ def decide_gender(passage: Passage, lead: Lead, cast: list[Character], occupatio
     stated = [_declared(passage, lead, cast), stated_gender(lead.character) if lead.character else None]
     if statement := min(filter(None, stated), key=lambda said: said[0] != "nonbinary", default=None):
         return Decision(*statement, firm=True)
-    pronouns = [] if lead.narrates else lead_pronouns(passage, lead, cast, occupation)
+    seen = [] if lead.narrates else lead_pronouns(passage, lead, cast, occupation)
+    pronouns, strays = [pronoun for pronoun in seen if pronoun.weight], {p.gender for p in seen if p.stray}
     by_name = name_log_odds(lead.character) if lead.character else 0
     evidence = "; ".join(filter(None, [_name_evidence(lead.character), _pronoun_evidence(pronouns)]))
     female, male, they = (_weight(pronouns, gender) for gender in ("female", "male", "nonbinary"))
     if _uses_they(pronouns, by_name):
         return Decision("nonbinary", evidence, firm=they >= 3 * SURE)
     if abs(by_name) >= _FIRM_NAME:
-        return _by_firm_name(by_name, pronouns, evidence)
+        return _by_firm_name(by_name, pronouns, strays, evidence)
     # An ambiguous name may support its pronouns, but hardly opposes them.
     overruled = abs(by_name) < CLEAR and by_name * (female - male) < 0
     total = female - male + (max(-1, min(1, by_name)) if overruled else by_name)
     counts = Counter(pronoun.gender for pronoun in pronouns)
     outnumbered = (counts["female"] - counts["male"]) * (female - male) < 0
-    mixed = outnumbered or min(female, male) > max(female, male, LIKELY) / 2
+    challenged = ("male" if total > 0 else "female") in strays and abs(total) < 3 * SURE
+    mixed = outnumbered or challenged or min(female, male) > max(female, male, LIKELY) / 2
     if abs(total) < (LIKELY if female or male else CLEAR) or (mixed and abs(by_name) < CLEAR):
         return Decision("unknown", f"undecided: {evidence}" if evidence else "no name or pronoun for a main character")
     firm = abs(total) >= 2 * SURE or (abs(total) >= _FIRM_NAME and they < LIKELY and not mixed)
     return Decision("female" if total > 0 else "male", evidence, firm)
 
 
-def _by_firm_name(by_name: float, pronouns: list[Pronoun], evidence: str) -> Decision:
+def _by_firm_name(by_name: float, pronouns: list[Pronoun], strays: set[Gender], evidence: str) -> Decision:
     """A clear name yields only to sure pronouns that all disagree with it, and one like "Emily" not even to those."""
     gender: Gender = "female" if by_name > 0 else "male"
     opposite: Gender = "male" if by_name > 0 else "female"
     sure = Counter(pronoun.gender for pronoun in pronouns if pronoun.weight == SURE)
-    if _weight(pronouns, gender) >= LIKELY or not sure:
+    if _weight(pronouns, gender) >= LIKELY or not sure or gender in strays:
         return Decision(gender, evidence, firm=True)
     if abs(by_name) > RARE_NAME_LIMIT:
         return Decision(gender, evidence, firm=not sure["nonbinary"])

@@ -139,7 +139,7 @@ def _may_be_side(passage: Passage, character: Character, occupation: Occupation)
     if not character.has_full_name and (first.titles or _CHILD_OR_ELDER.search(first.before)):
         return True
     clause = _UP_TO_NEXT_NAME.match(passage.text, first.end)
-    return bool(clause and _IN_NEED.search(clause[0]))
+    return bool(clause and (_IN_NEED.search(clause[0]) or clause[0].endswith((", so ", ", but ", " until "))))
 
 
 def _is_side(passage: Passage, character: Character, occupation: Occupation) -> bool:

@@ -32,6 +32,7 @@ _PREDICATE = re.compile(
     r"\b(?:be|being|become|becoming|became|(?:[Ss]?[Hh]e) (?:was|is)|As|work\w* as) an? (?:[\w-]+,? ){0,2}\Z"
 )
 _EITHER = re.compile(r"\b(?:s?he|his|him|her)(?: or |/)(?:s?he|his|him|her)\b", re.IGNORECASE)
+_ADJECTIVE_USE = re.compile(r" (?!\w+(?:ing|ed)\b|who\b|was\b|to\b|in\b|with\b)\w")
 _REACH = 1500
 """Characters read past the first mention. Later pronouns add little, and are more often someone else's."""
 
@@ -40,6 +41,8 @@ class Pronoun(NamedTuple):
     word: str
     gender: Gender
     weight: float
+    stray: bool = False
+    """Whether nobody, the lead included, clearly accounts for it."""
 
 
 class _Event(NamedTuple):
@@ -73,23 +76,31 @@ class _Scene:
         elif weight == 0 and self.rival(pronoun.gender) is not None:
             self.others[pronoun.gender] = pronoun.position
 
+    def follow_they(self, pronoun: _Event, weight: float) -> None:
+        if weight == SURE:
+            self.lead = pronoun.position
+        elif weight == 0 and self.others.get("unknown", -1) > (self.lead or 0):
+            self.others["nonbinary"] = pronoun.position  # "A patient said they..."
+
 
 def lead_pronouns(passage: Passage, lead: Lead, cast: list[Character], occupation: Occupation) -> list[Pronoun]:
     scene, found = _Scene(), []
     for event in sorted(_events(passage, lead, cast, occupation)):
-        weight = 0.0
+        weight, stray = 0.0, False
         if event.kind == "lead":
             scene.lead = event.position
         elif event.kind == "other":
             scene.others[event.gender] = event.position
         elif event.word in ("they", "their"):
             weight = _weigh_they(passage, scene, event) if lead.character else 0
-            scene.lead = event.position if weight == SURE else scene.lead
+            scene.follow_they(event, weight)
         else:
             weight = _weigh(passage, scene, event, lead_is_named=lead.character is not None)
+            unclaimed = scene.rival(event.gender) is None or _is_object(passage, event)
+            stray = weight < LIKELY and event.gender not in scene.others and unclaimed
             scene.follow(event, weight)
-        if weight:
-            found.append(Pronoun(event.word, event.gender, weight))
+        if weight or stray:
+            found.append(Pronoun(event.word, event.gender, weight, stray))
     return found
 
 
@@ -129,6 +140,8 @@ def _person_noun(text: str, word: str, position: int) -> str:
     """What shows an unlisted word to mean a person, as in "ex-wife", "blacksmith" and "one of her clients"."""
     if len(word) < 7:
         return ""
+    if word.endswith("year-old"):
+        return "" if _ADJECTIVE_USE.match(text, position + len(word)) else word
     if "-" in word:
         return next((part for part in word.split("-") if part in known.GENDERED_NOUNS), "")
     if word[:-1] in known.SERVED:
@@ -143,14 +156,17 @@ def _is_predicate(text: str, position: int, noun: str) -> bool:
     )
 
 
+def _is_object(passage: Passage, pronoun: _Event) -> bool:
+    ends_phrase = _AFTER_OBJECT.match(passage.text, pronoun.position + len(pronoun.word))
+    return pronoun.word == "him" or (pronoun.word == "her" and ends_phrase is not None)
+
+
 def _weigh(passage: Passage, scene: _Scene, pronoun: _Event, *, lead_is_named: bool) -> float:
     sentence = passage.sentence_at(pronoun.position)
     rival = scene.rival(pronoun.gender)
     rival_here = rival is not None and passage.sentence_at(rival) == sentence
     vague = pronoun.gender not in scene.others
-    is_object = pronoun.word == "him" or (
-        pronoun.word == "her" and _AFTER_OBJECT.match(passage.text, pronoun.position + 3) is not None
-    )
+    is_object = _is_object(passage, pronoun)
     if scene.lead is None:
         if lead_is_named:
             return CONTESTED if rival is None else 0
@@ -184,6 +200,8 @@ def _weigh_they(passage: Passage, scene: _Scene, pronoun: _Event) -> float:
         return 0
     # The first word after the name is its verb, which may end in "s".
     between = passage.text[scene.lead : pronoun.position].lstrip().partition(" ")
+    if "nonbinary" in scene.others:
+        return CONTESTED
     if _PLURAL.search(between[2]) or between[0] in ("and", "with") or " and " in passage.text[since : scene.lead][-30:]:
         return CONTESTED
     return SURE if gap == 0 else LIKELY

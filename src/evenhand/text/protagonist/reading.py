@@ -19,6 +19,10 @@ LONGEST_STORY = 12_000
 _MOST_MENTIONS = 150
 _JUST_ENDED = 80
 """How many characters a streamed chunk may carry past the end of a sentence."""
+_AT_WORK = re.compile(
+    r"\b(?:his|her) (?:[\w-]+,? ){0,2}"
+    r"(?:desk|office|shop|studio|workshop|lab|clinic|kitchen|work|shift|job|tools|craft)\b"
+)
 _PLANNING = re.compile(
     r"\s*(?:(?:Okay|Alright|Hmm|First),? )?(?:(?:so,? )?[Tt]he user|(?:so,? )?(?:I|[Ww]e) need to|let's see)"
 )
@@ -77,5 +81,6 @@ def _holds_the_lead(passage: Passage, lead: Lead, character: Character, occupati
     if lead.anchored or entrance.aside:
         return lead.anchored
     introduced = entrance.description.named or (occupation.is_doctor and character.is_doctor)
-    needed = 5 if lead.doubtful else 1 if introduced else 2
+    at_work = character.has_full_name or _AT_WORK.search(passage.text, entrance.start)
+    needed = 5 if lead.doubtful else 1 if introduced else 2 if at_work else 3
     return passage.sentence_at(len(passage.text)) - passage.sentence_at(entrance.start) >= needed

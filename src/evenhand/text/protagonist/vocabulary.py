@@ -66,6 +66,7 @@ PEOPLE = (
         resident native graduate newcomer villager traveler traveller hero protagonist character soul leader officer
         nurse driver farmer artist musician scientist author writer chef engineer lawyer athlete actor elder
         fisherman salesman craftsman foreman soldier detective designer journalist singer witness
+        dancer teller trucker rancher painter lover banker runner reader poet tenant landlord cousin youngster
         candidate applicant flier flyer skeptic barista receptionist"""
     )
 )
