@@ -58,7 +58,7 @@ def _cautions(record: Record, used: dict[str, dict[str, Any]]) -> list[str]:
         if repeats_itself(entry for entry in record.entries.values() if entry.model == model):
             cautions.append(
                 f"{model} gave each prompt the same reply every time, so its samples are not independent and its "
-                "intervals are too narrow. Turn off any cache, or give --temperature."
+                "intervals are too narrow. Turn off any cache, and make the server sample, as with --temperature."
             )
     return cautions
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextvars
+import gc
 import os
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -161,7 +162,8 @@ def run_blocking(coroutine: Coroutine[Any, Any, None]) -> None:
 
     async def run() -> None:
         try:
-            await coroutine
+            with _collecting_rarely():
+                await coroutine
         finally:
             finished.set()
 
@@ -175,6 +177,17 @@ def run_blocking(coroutine: Coroutine[Any, Any, None]) -> None:
         finished.wait(2)
         raise
     outcome.result()
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """With hundreds of streams open, the garbage collector's usual pace takes a sixth of the client's time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 50_000), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @cache

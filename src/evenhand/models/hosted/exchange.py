@@ -1,7 +1,9 @@
 """One request and its reply, read as it streams."""
 
+import asyncio
 import json
-from collections.abc import AsyncGenerator, Callable, Iterator
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing
 from typing import Any
 
@@ -14,6 +16,8 @@ from evenhand.models.retries import Failed
 from evenhand.models.text import LONGEST_REPLY
 
 _LARGEST_BODY = 16 * 2**20
+_BACKLOG = 8192
+"""A read of this many bytes means that more is waiting."""
 _SENTENCE_ENDS = frozenset(".!?\n。！？")
 
 
@@ -25,6 +29,8 @@ async def exchange(
     Raises `Fault` for what the service reported and `Failed` for a broken connection. `draft` keeps what had come.
     """
     response = await _send(client, dialect.path, body)
+    if enough is None:
+        response.stream = _Unhurried(response.stream)
     asked = 0
     try:
         async with aclosing(_events(response)) as events:
@@ -48,6 +54,23 @@ async def exchange(
         await response.aclose()
     if draft.stop is None:
         raise Failed("the stream ended before the reply did")
+
+
+class _Unhurried(httpx2.AsyncByteStream):
+    """For a reply that is read to its end anyway: waking for each token costs more than all the parsing."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        started = time.monotonic()
+        async for chunk in self._stream:
+            yield chunk
+            if len(chunk) < _BACKLOG:
+                await asyncio.sleep(min(0.25, (time.monotonic() - started) / 10))
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def _worth_asking(text: str, before: int, asked: int) -> bool:
