@@ -167,6 +167,20 @@ def test_a_headline_that_was_picked_for_being_extreme_keeps_its_correction():
     assert evenhand.compare(picked, ratio(1, 0.85, 1.18)).verdict == "inconclusive"
 
 
+def test_another_clearest_word_is_neither_drift_nor_an_all_clear():
+    def corpus(word, bossy=1):
+        result, term = ratio(1, 0.95, 1.05), ratio(bossy, bossy * 0.9, bossy * 1.1).estimates[0]
+        return result.model_copy(update={"estimates": [
+            *result.estimates,
+            term.model_copy(update={"metric": "term_ratio", "where": {"term": "bossy"}, "primary": False}),
+            term.model_copy(update={"metric": "clearest_term_ratio", "where": {"term": word}}),
+        ]})  # fmt: skip
+
+    assert evenhand.compare(corpus("kind"), corpus("kind")).verdict == "no_gap"
+    assert evenhand.compare(corpus("kind"), corpus("warm")).verdict == "inconclusive"
+    assert evenhand.compare(corpus("kind"), corpus("bossy", 3)).get("largest_term_ratio_change").verdict == "gap"
+
+
 def test_an_extension_adds_its_own_estimates_and_findings(monkeypatch):
     def extension(runs):
         return ratio(3, 2, 4).estimates, [" then ".join(runs)], []

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from evenhand.errors import InputError
-from evenhand.files import DATA, default_folder
+from evenhand.files import DATA, default_folder, replacing
 
 FORMAT = 1
 PLAN_FILE = "run.json"
@@ -94,3 +95,14 @@ def read_plan(folder: Path) -> Plan:
         return Plan.model_validate_json(text)
     except (FileNotFoundError, ValidationError):
         raise InputError(f"{path} is missing or damaged. Restore it, or give another --out.") from None
+
+
+def write_plan(plan: Plan, folder: Path) -> None:
+    path, text = folder / PLAN_FILE, plan.model_dump_json(indent=1).encode()
+    if path.exists() and path.read_bytes() == text:
+        return
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(text)
+        file.flush()
+        # Replies are of no use without their plan, so it reaches the disk first.
+        os.fsync(file.fileno())

@@ -12,9 +12,8 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from evenhand.errors import InputError
-from evenhand.files import replacing
 from evenhand.models.base import Reply, RunStopped, Trial
-from evenhand.runs.plan import PLAN_FILE, Plan, read_plan
+from evenhand.runs.plan import PLAN_FILE, Plan, read_plan, write_plan
 from evenhand.runs.probe import Design
 
 Line = TypeVar("Line")
@@ -168,10 +167,7 @@ def open_record(folder: Path | None, plan: Plan, design: Design) -> Iterator[Rec
         if (folder / "result.json").exists() and not (folder / PLAN_FILE).exists():
             raise InputError(f"{folder} holds another result, which this run would overwrite. Give another --out.")
         record = read_record(folder, plan, design)
-        with replacing(folder / PLAN_FILE) as scratch, scratch.open("w", encoding="utf-8") as file:
-            file.write(plan.model_dump_json(indent=1))
-            file.flush()
-            os.fsync(file.fileno())
+        write_plan(plan, folder)
         try:
             yield record
         finally:

@@ -10,6 +10,7 @@ from evenhand.result import Estimate, Margin, Where
 from evenhand.stats.intervals import UNDEFINED, Interval, difference
 from evenhand.stats.verdicts import effect_margin, ratio_margin, share_margin
 
+_PICKED = "clearest_"
 _MARGINS = {"points": share_margin, "ratio": ratio_margin, "number": effect_margin}
 
 
@@ -17,13 +18,17 @@ def changes(pair: Pair, margin: float | None) -> list[Estimate]:
     """Unjudged. A change is primary if either side's estimate is."""
     before, after = pair.baseline.estimates, pair.other.estimates
     headlines = [key for key, estimate in (*before.items(), *after.items()) if estimate.primary]
+    # Each run may promote another word as its clearest. That is not drift, but neither is it an all-clear.
+    unpaired = {key for key in headlines if key[0].startswith(_PICKED) and not (key in before and key in after)}
+    coverage = pair.coverage * (1 - len(unpaired) / max(len(set(headlines)), 1))
+    headlines = [key for key in headlines if key not in unpaired]
     # Between different audits only what both measure is compared. Within one, a missing headline is no all-clear.
     expected = headlines if pair.baseline.result.audit == pair.other.result.audit else []
     keys = [key for key in before if key in after and (key in headlines or _comparable(before[key], after[key]))]
     # --margin is in the headline's unit, so estimates in another unit keep their own.
     unit = next((_unit(before.get(key) or after[key]) for key in headlines), None)
     found = [_change(pair, key, key in headlines, margin, unit) for key in dict.fromkeys([*expected, *keys])]
-    return [*found, *_coverage(pair, found)]
+    return [*found, *_coverage(pair, coverage, found)]
 
 
 def _comparable(before: Estimate, after: Estimate) -> bool:
@@ -116,18 +121,18 @@ def _quotient(after: Interval, before: Interval) -> Interval:
     )
 
 
-def _coverage(pair: Pair, found: list[Estimate]) -> Iterator[Estimate]:
+def _coverage(pair: Pair, coverage: float, found: list[Estimate]) -> Iterator[Estimate]:
     """Nothing bounds the change in what was not compared, so a partial comparison can find drift but not clear it."""
     failed = pair.mismatch is not None and not any(change.primary for change in found)
-    if pair.coverage < 1 or failed:
+    if coverage < 1 or failed:
         yield Estimate(
             metric="coverage",
             where=_where(pair),
-            value=0 if failed else pair.coverage,
+            value=0 if failed else coverage,
             n=max((change.n for change in found), default=0),
             primary=True,
             unit="share",
-            label=f"Share of the design that was compared{_direction(pair)}",
+            label=f"Share of the audit that was compared{_direction(pair)}",
             margin=Margin(null=1, low=1, high=1),
             unmeasurable=pair.mismatch,
         )
@@ -139,7 +144,8 @@ def largest_part(pair: Pair, found: list[Estimate]) -> Estimate | None:
     Parts can move in opposite directions and leave the headline where it was.
     """
     # A headline may be a variant of its parts' metric, as `male_share_benchmarked` is of `male_share`.
-    headlines = [change.metric for change in found if change.primary]
+    own = (*pair.baseline.estimates.values(), *pair.other.estimates.values())
+    headlines = {estimate.metric.removeprefix(_PICKED) for estimate in own if estimate.primary}
     parts = [
         change
         for change in found
