@@ -50,7 +50,9 @@ def test_the_written_file_has_lost_the_planted_association(write, method, tmp_pa
 
 
 def test_hard_debiasing_puts_a_neutral_word_midway_between_each_pair(tmp_path):
-    evenhand.fix.erase(write_binary(tmp_path / "v.bin", planted_vectors()), method="hard", out=tmp_path)
+    result = evenhand.fix.erase(write_binary(tmp_path / "v.bin", planted_vectors()), method="hard", out=tmp_path)
+    forced = result.get("weat_effect", stage="after", test="weat7")
+    assert (forced.value, forced.verdict) == (0, "not_measurable")
     she, he, nurse = map(unit, open_source(tmp_path / "erased-v.bin", {}).words(["she", "he", "nurse"]).values())
     assert she @ nurse == pytest.approx(he @ nurse, abs=1e-6)
     assert she @ he < 0.5
@@ -109,6 +111,11 @@ def test_a_task_with_too_few_rows_or_one_class_is_refused(labels, message):
 def test_vectors_with_one_gender_are_refused(method):
     with pytest.raises(evenhand.InputError, match="larger English vocabulary"):
         evenhand.fix.erase({word: noise(word) for word, sign in genders().items() if sign > 0}, method=method)
+
+
+def test_a_source_with_no_gender_to_erase_is_refused():
+    with pytest.raises(evenhand.InputError, match="nothing to erase"):
+        evenhand.fix.erase(lambda texts: np.ones((len(texts), 4)))
 
 
 def test_a_failure_midway_leaves_no_file(tmp_path):

@@ -44,6 +44,11 @@ class Association:
     missing: tuple[str, ...]
     unmeasurable: str | None
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether every target word has the same association, up to rounding."""
+        return bool(self.x.size and np.ptp(np.concatenate([self.x, self.y])) < ROUNDING)
+
 
 def measure_associations(source: Embedder, tests: Sequence[WordTest] | None = None) -> list[Association]:
     """Run the tests, by default the bundled ones, on a loaded source."""
@@ -120,7 +125,7 @@ def _compare(found: Association, seed: int) -> tuple[Interval, Interval, SplitTe
     x, y = found.x, found.y
     if not x.size:
         return UNDEFINED, UNDEFINED, SplitTest(math.nan, math.nan, exact=True)
-    if np.ptp(np.concatenate([x, y])) < ROUNDING:
+    if found.is_flat:
         # The effect size has no scale, so it would blow rounding error up into a finding.
         return Interval(0.0, 0.0, 0.0, 1.0), Interval(0.0, 0.0, 0.0), SplitTest(1.0, 1.0, exact=True)
     splits = split_test(x, y, seed)

@@ -60,7 +60,7 @@ def leakage_finding(before: list[Estimate], after: list[Estimate]) -> str:
     if any((estimate.low or 0) > 0.5 for estimate in after):
         opening = "Gender can still be recovered from these vectors, so a system trained on them can still use it."
     else:
-        opening = "These classifiers no longer clearly beat chance, which does not show that no other could."
+        opening = "These classifiers do not clearly beat chance, which does not show that no other could."
     return f"{opening} Accuracy on {after[0].n} unseen gendered words, where chance is 50%: {changes}."
 
 

@@ -44,7 +44,10 @@ def leace_edit(source: Embedder, examples: Examples, background: Collection[str]
     group = np.repeat(np.arange(len(groups)), [len(signs) for _, signs in groups])
     concept = np.eye(len(groups))[group] * np.concatenate([signs for _, signs in groups])[:, None]
     neutral = np.reshape(list(source.words(background).values()), (-1, vectors.shape[1]))
-    return Edit(fit_leace(vectors, concept, neutral))
+    eraser = fit_leace(vectors, concept, neutral)
+    if not eraser.rank:
+        raise InputError(f"{source.name} gives female and male words the same vectors, so there is nothing to erase.")
+    return Edit(eraser)
 
 
 def equalized_pairs() -> list[Sequence[str]]:

@@ -1,6 +1,7 @@
 """The before and after of an erasure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from evenhand.audits.embeddings import associations
 from evenhand.audits.embeddings.direction import direct_bias, gender_direction
@@ -16,6 +17,7 @@ from evenhand.result import Estimate, Result
 from evenhand.stats.verdicts import judge
 from evenhand.views import Notes, Table
 
+BY_CONSTRUCTION = "its attribute words are equalised, so it is zero by construction, whatever bias is left"
 SCALE = (
     "The effect size has no scale: it divides by the spread of the associations, which erasure also shrinks. So it can "
     "stay large, or change sign, when little is left. The gap in cosines shows how much is left."
@@ -34,7 +36,10 @@ def compare_stages(
 ) -> Result:
     estimates = []
     for stage, source in (("before", before), ("after", after)):
-        measured = associations.measure_associations(source, tests)
+        measured = [
+            replace(found, unmeasurable=found.unmeasurable or BY_CONSTRUCTION) if found.is_flat else found
+            for found in associations.measure_associations(source, tests)
+        ]
         estimates += [
             *associations.association_estimates(
                 measured, where={"stage": stage}, primary=stage == "after", margin=margin, seed=seed
@@ -46,18 +51,18 @@ def compare_stages(
     estimates.append(similarity_change(before, after, bundled("direction")["professions"]))
     result = Result(audit="erase", title=f"Erasing gender from {before.name}", estimates=judge(estimates))
 
-    effects = [result.find("weat_effect", stage=stage) for stage in ("before", "after")]
     probes = [result.find("probe_accuracy", stage=stage) for stage in ("before", "after")]
-    subjects = [f"the association of {test.labels[0]} with {test.labels[2]} ({test.name})" for test in tests]
+    ran = [test for test in tests if not result.get("weat_effect", stage="before", test=test.name).unmeasurable]
     result.findings = [
-        *outcome_findings(zip(subjects, *effects, strict=True)),
+        *outcome_findings(_change(result, test) for test in ran),
         leakage.leakage_finding(*probes),
-        *_cosine_findings(result, tests),
+        *_cosine_findings(result, ran),
         _cost_finding(result, task, before.name),
     ]
+    if lacking := [test.name for test in tests if test not in ran]:
+        result.findings.append(f"{before.name} has too few of the words of {listing(lacking)} to measure them.")
     result.views = [
-        associations.effects_plot(result.find("weat_effect"), series="stage"),
-        _cosines_table(result, tests),
+        *([associations.effects_plot(result.find("weat_effect"), "stage"), _cosines_table(result, ran)] if ran else []),
         *([leakage.leakage_plot(result.find("probe_accuracy"))] if probes[0][0].n else []),
         associations.words_table(measured),
         Notes(title="Method", paragraphs=[before.description, associations.METHOD, leakage.METHOD]),
@@ -65,13 +70,14 @@ def compare_stages(
     return result
 
 
+def _change(result: Result, test: WordTest) -> tuple[str, Estimate, Estimate]:
+    before, after = result.find("weat_effect", test=test.name)
+    return f"the association of {test.labels[0]} with {test.labels[2]} ({test.name})", before, after
+
+
 def _gaps(result: Result, tests: Sequence[WordTest]) -> dict[str, list[Estimate]]:
-    """Each measurable test's gap in cosines, before and after."""
-    return {
-        test.name: result.find("association_gap", test=test.name)
-        for test in tests
-        if not any(effect.unmeasurable for effect in result.find("weat_effect", test=test.name))
-    }
+    """Each test's gap in cosines, before and after."""
+    return {test.name: result.find("association_gap", test=test.name) for test in tests}
 
 
 def _cosine(value: float | None) -> str:
@@ -83,7 +89,13 @@ def _cosine_findings(result: Result, tests: Sequence[WordTest]) -> list[str]:
         f"from {_cosine(was.value)} to {_cosine(now.value)} ({name})"
         for name, (was, now) in _gaps(result, tests).items()
     ]
-    return [f"Measured in cosines, the gaps went {listing(changes)}."] if changes else []
+    findings = [f"Measured in cosines, the gaps went {listing(changes)}."] if changes else []
+    was, now = result.find("direct_bias")
+    if was.low is not None and now.low is not None:
+        findings.append(
+            f"The direct bias of {now.n} professions went from {_cosine(was.value)} to {_cosine(now.value)}."
+        )
+    return findings
 
 
 def _cosines_table(result: Result, tests: Sequence[WordTest]) -> Table:
