@@ -103,6 +103,7 @@ def test_leakage_finds_a_proxy_and_does_not_learn_people_by_heart():
         with_ending(dealt, pl.when(pl.col("id").cast(int) % 4 == 0).then(pl.lit(" Netball."))), person="id"
     )
     assert result.get("leakage_auc", stage="after").value > 0.6
+    assert result.get("proxy_ratio", term="netball").low > 5
     assert any("proxies are “netball”" in text for text in result.findings)
 
 

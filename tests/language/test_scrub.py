@@ -16,7 +16,7 @@ EXAMPLE = DATA / "reviews" / "synthetic_model_reviews.csv"
         ("Thanks to Mary-Jane van der Berg and Dr. J. Li.", "Thanks to [NAME] and Dr. [NAME]."),
         ("Mrs. Okonkwo, our chairwoman, is on maternity leave.", "[NAME], our chair, is on parental leave."),
         ("John F. Smith helped José.", "[NAME] helped [NAME]."),
-        ("Will is late. Will this change in May? I hope so.", "[NAME] is late. [NAME] this change in May? I hope so."),
+        ("Will is late. Will this change in May? I hope so.", "[NAME] is late. Will this change in May? I hope so."),
         ("Mark the date. I told Grace about it.", "Mark the date. I told [NAME] about it."),
         ("Excel and Java skills grew. Python is next.", "Excel and Java skills grew. Python is next."),
         ("SARAH IS GREAT. sarah did well.", "[NAME] IS GREAT. [NAME] did well."),
@@ -66,6 +66,12 @@ def test_a_table_with_no_groups_can_be_scrubbed():
     result = evenhand.fix.scrub(frame, name="who")
     assert pl.read_parquet(result.provenance["output"])["text"].to_list() == ["Ask [NAME]. They know.", None]
     assert any("was not measured" in text for text in result.findings)
+
+
+def test_a_table_too_small_to_measure_is_still_scrubbed():
+    result = evenhand.fix.scrub(pl.DataFrame({"gender": ["F", "M"], "text": ["She is.", "He is."]}), group="gender")
+    assert pl.read_parquet(result.provenance["output"])["text"].to_list() == ["They are."] * 2
+    assert not result.find("leakage_auc") and any("was not measured" in text for text in result.findings)
 
 
 def test_a_fix_that_changed_nothing_says_so_first():

@@ -24,6 +24,7 @@ _BEFORE_DATES = frozenset({"in", "In", "since", "Since", "until", "last", "next"
 _MONTHS = frozenset({"April", "May", "June", "August"})
 # An initial is no word, so that it does not part a title from its name.
 _WORD = re.compile(r"(?![A-Z]\.)[^\W\d_]+(?:-[^\W\d_]+|['’](?![sS]\b|d\b|ll\b)[^\W\d_]+)*")
+_AFTER_VERB = re.compile(r" (?:the|this|that|it|he|she|they|we|you|be)\b")
 _NEXT_WORDS = re.compile(r"(['’]s\b)?((?: \w+(?:['’]t)?){0,3})")
 
 
@@ -70,18 +71,13 @@ def mask_names(text: str, known: Iterable[str] = ()) -> str:
     spans: list[list[int]] = []
     for at, word in enumerate(words):
         if word[0][0].isupper():
-            if word[0].lower() not in names or (word[0] in _MONTHS and words[at - 1][0] in _BEFORE_DATES):
-                continue
-        elif not (is_name_in_any_case(word[0]) or (word[0] in given and name_status(word[0]) in {"sure", "unlisted"})):
-            continue
-        if spans and _WITHIN_NAME.fullmatch(text, spans[-1][1], word.start()):
-            spans[-1][1] = word.end()
-        elif title := _title_before(text, words, at):
-            gap = text[words[at - 1].end() : word.start()]
-            initials = word.start() - len(gap.lstrip(". "))
-            spans.append([words[at - 1].start() if title in _GENDERED_TITLES else initials, word.end()])
+            named = word[0].lower() in names and not _in_everyday_use(text, words, at)
         else:
-            spans.append([word.start(), word.end()])
+            named = is_name_in_any_case(word[0]) or (word[0] in given and name_status(word[0]) in {"sure", "unlisted"})
+        if named and spans and _WITHIN_NAME.fullmatch(text, spans[-1][1], word.start()):
+            spans[-1][1] = word.end()
+        elif named:
+            spans.append([_start_of_name(text, words, at), word.end()])
     for start, end in reversed(spans):
         text = text[:start] + MASK + text[end:]
     return text
@@ -119,13 +115,35 @@ def _is_name(text: str, words: list[re.Match[str]], at: int) -> bool:
     verb = next((later for later in following.split() if not is_adverb(later)), "")
     acts = verb.endswith("s") and {verb[:-1], verb[:-2]} & (word_class("verbs") | word_class("noun_verbs"))
     is_subject = acts or possessive or verb in {"is", "was", "has", "had", "can", "should", "did", "isn't", "doesn't"}
-    opens_sentence = at == 0 or bool(re.search(r"[.!?:\n•]", text[words[at - 1].end() : word.start()]))
+    opens_sentence = _opens_sentence(text, words, at)
     if status == "unlisted":
         return word[0].istitle() and (bool(acts and opens_sentence) or (at == 0 and bool(is_subject or verb.istitle())))
     if opens_sentence:
         return bool(is_subject or verb.endswith("ed") or (verb.istitle() and _may_be_surname(verb)))
     dated = word[0] in _MONTHS and not (is_subject and words[at - 1][0] not in {"in", "of"})
     return not dated and not words[at - 1][0].istitle() and words[at - 1][0] not in {"in", "the", "a", "at"}
+
+
+def _in_everyday_use(text: str, words: list[re.Match[str]], at: int) -> bool:
+    """Even in a text about May or Will, "in May" and "Will this do?" are not names."""
+    word = words[at]
+    if word[0] in _MONTHS and at and words[at - 1][0] in _BEFORE_DATES:
+        return True
+    opens_order = _opens_sentence(text, words, at) and bool(_AFTER_VERB.match(text, word.end()))
+    return opens_order and name_status(word[0]) == "doubtful"
+
+
+def _opens_sentence(text: str, words: list[re.Match[str]], at: int) -> bool:
+    return at == 0 or bool(re.search(r"[.!?:\n•]", text[words[at - 1].end() : words[at].start()]))
+
+
+def _start_of_name(text: str, words: list[re.Match[str]], at: int) -> int:
+    """Where a mask begins: at a gendered title, or after any other, so that initials are inside it."""
+    title = _title_before(text, words, at)
+    if title is None:
+        return words[at].start()
+    gap = text[words[at - 1].end() : words[at].start()]
+    return words[at - 1].start() if title in _GENDERED_TITLES else words[at].start() - len(gap.lstrip(". "))
 
 
 def _title_before(text: str, words: list[re.Match[str]], at: int) -> str | None:

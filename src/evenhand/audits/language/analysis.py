@@ -70,7 +70,8 @@ def _judged(
     if not any(estimate.primary for estimate in [*by_theme, *picked]):
         picked = [least_settled(by_term, tested)]
     by_stage = [estimator.leakage(measured, stage) for stage, measured in leakage.items()]
-    return [*judge([*by_theme, *picked, *estimator.lengths(tally), *by_stage]), *by_term]
+    proxies = estimator.proxies(leakage["after"])
+    return [*judge([*by_theme, *picked, *estimator.lengths(tally), *by_stage]), *by_term, *proxies]
 
 
 def _prepare(corpus: Corpus, texts: pl.Series, own: Lexicon | None, watchlist: Sequence[str]) -> tuple[Tallier, float]:

@@ -23,6 +23,10 @@ MOST_INTERSECTIONS = 40
 _PLURALS = {"female": "women", "male": "men", "nonbinary": "nonbinary people"}
 
 
+class TooFewPeopleError(InputError):
+    """The table is sound, but has no two groups large enough to compare."""
+
+
 @dataclass(frozen=True)
 class Side:
     """A group, or an intersection of groups."""
@@ -199,7 +203,7 @@ def _compare(
         large = sorted((level for level in sides if sides[level].people >= min_people), key=lambda x: -sides[x].people)
         if len(large) < 2:
             found = ", ".join(f"{level} {group.people:,}" for level, group in list(sides.items())[:8]) or "no group"
-            raise InputError(
+            raise TooFewPeopleError(
                 f"A comparison needs two groups of at least {min_people} people with text, and {column!r} has: {found}."
             )
         base = bases[column] = max(large, key=lambda x: (label_key(x) in wanted, labelled.is_sex and x == "male"))

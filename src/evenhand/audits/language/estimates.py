@@ -99,7 +99,8 @@ class Estimator:
         for number, side in enumerate((comparison.focal, comparison.reference)):
             for column, theme in enumerate(themes):
                 key, people = repr((metric, side.where, theme)), int(sums.people[number, 0])
-                if key not in done and min(people, sums.users[column]) >= self.corpus.min_people:
+                identifying = 0 < sums.users[column] < self.corpus.min_people or people < self.corpus.min_people
+                if key not in done and not identifying:
                     done.add(key)
                     value, low, high = (per * bound[number, column] for bound in rates[:3])
                     yield Estimate(
@@ -137,6 +138,18 @@ class Estimator:
             unmeasurable=too_few,
             **leakage.auc._asdict() | fields,
         )
+
+    def proxies(self, leakage: Leakage) -> Iterator[Estimate]:
+        """The terms that still tell the groups apart. They get no verdict, as the strata may explain them."""
+        for row in leakage.proxies.filter(pl.col("q") < ALPHA).iter_rows(named=True):
+            yield Estimate(
+                metric="proxy_ratio",
+                where=self.corpus.comparisons[0].where | {"term": row["term"]},
+                n=leakage.people,
+                method="rate ratio across all strata, in the leakage sample",
+                unit="ratio",
+                **{name: row[name] for name in ("value", "low", "high")},
+            )
 
 
 def tested_terms(corpus: Corpus, tally: Tally, terms: Terms, themes: Themes) -> pl.DataFrame:

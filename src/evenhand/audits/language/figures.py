@@ -47,7 +47,7 @@ def proxy_table(leakage: Leakage, comparison: Comparison, title: str, section: s
         section=section,
         caption=f"The ratio is {comparison.name}, across all strata. A term whose q is above 0.05 may be chance.",
         columns=["Term", "People", "Ratio", "q"],
-        rows=[list(row) for row in leakage.proxies.select("term", "people", _finite("ratio"), "q").rows()],
+        rows=[list(row) for row in leakage.proxies.select("term", "people", _finite("value"), "q").rows()],
         units={"People": "count", "Ratio": "ratio", "q": "p"},
     )
 

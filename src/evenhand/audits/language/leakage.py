@@ -31,7 +31,7 @@ class Leakage:
     people: int
     reviews: int
     proxies: pl.DataFrame
-    """The most telling terms: `term`, `people`, `ratio` of rates and `q`."""
+    """The most telling terms: `term`, `people`, the ratio of rates as `value`, `low` and `high`, and `q`."""
 
 
 def leakage_sample(reviews: pl.DataFrame, comparison: Comparison) -> pl.DataFrame:
@@ -55,16 +55,26 @@ def measure_leakage(
     counts = terms.count(tokens, np.arange(reviews.height), reviews.height)
     words = np.bincount(cell, tokens.lengths).astype(float)
     sums = compare(comparison, cells, terms.count(tokens, cell, cells.height), words)
-    ratios = rate_ratios(sums)
     proxies = (
-        pl.DataFrame({"term": terms.spellings(), "people": sums.users, "ratio": ratios.value, "p": ratios.p})
+        pl.DataFrame({"term": terms.spellings(), "people": sums.users, **rate_ratios(sums)._asdict()})
         .with_columns(strength=np.abs(scores(sums)))
-        .filter(pl.col("people") >= min_people, pl.col("p").is_not_nan())
+        .filter(pl.col("people") >= max(min_people, FEWEST_PEOPLE), pl.col("p").is_not_nan())
     )
     proxies = proxies.with_columns(q=benjamini_hochberg(proxies["p"])).sort("strength", "term", descending=True)
     enough = sums.people.min() >= FEWEST_PEOPLE
     auc = _auc(_held_out_scores(counts, focal, person, seed), focal, person) if enough else UNDEFINED
-    return Leakage(auc, reviews["person"].n_unique(), reviews.height, proxies.head(_PROXIES))
+    return Leakage(auc, reviews["person"].n_unique(), reviews.height, _without_echoes(proxies.head(5 * _PROXIES)))
+
+
+def _without_echoes(proxies: pl.DataFrame) -> pl.DataFrame:
+    """The first of them, less each phrase that says no more than a word inside it."""
+    strength = dict(proxies.select("term", "strength").iter_rows())
+    echoes = [
+        term
+        for term in strength
+        if " " in term and any(strength.get(word, 0) > 0.9 * strength[term] for word in term.split())
+    ]
+    return proxies.filter(~pl.col("term").is_in(echoes)).head(_PROXIES)
 
 
 def _held_out_scores(

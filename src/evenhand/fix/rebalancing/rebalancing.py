@@ -69,7 +69,7 @@ def rebalance_table(
     settings = {"output": str(path), "weight_column": column, "themes": chosen, "cap": cap, "lexicon": themes.source}
     return Result(
         audit="rebalance",
-        title=f"Themes evened out in {corpus.name}",
+        title=f"Rebalancing {corpus.name}",
         estimates=[*estimates, *costs],
         findings=findings,
         views=views,

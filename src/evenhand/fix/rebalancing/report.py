@@ -113,5 +113,5 @@ def _method(summary: Summary) -> list[str]:
         f"{summary.cap:g}, and average 1 in each group, so that no group gains or loses ground.",
         "The figures after the fix describe the new table itself, on which the weights were fitted. Their intervals "
         "show how far new reviews could differ. Weights change how much a review counts and not what it says: names "
-        "and pronouns are still there, and `evenhand fix scrub` removes them.",
+        "and pronouns are still there, and scrubbing removes them.",
     ]

@@ -17,7 +17,7 @@ _METHOD = [
     "e-mail addresses and a list of proxies are masked. The rules are for English, and can miss a rare name unless "
     "--name gives its column. This is not anonymisation.",
     "The other columns are unchanged, and may give gender away themselves. Scrubbing also leaves the choice of words "
-    "as it was: if women are called “helpful” more often, they still are. `evenhand fix rebalance` addresses that.",
+    "as it was: if women are called “helpful” more often, they still are. Rebalancing addresses that.",
 ]
 
 
@@ -39,7 +39,7 @@ def describe(
         views.append(proxy_table(remaining, corpus.comparisons[0], "Proxies that remain"))
     findings += _changes(estimates, counts)
     if not corpus:
-        findings.append("No --group column was given, so what the text still gives away was not measured.")
+        findings.append("What the text still gives away was not measured: that needs a --group with enough people.")
     copy = f" The column {swapped_column} has a gender-swapped copy, with names masked." if swapped_column else ""
     findings.append(f"{path} is the table with the scrubbed text.{copy}")
     return findings, [*views, Notes(title="Method and limits", paragraphs=_METHOD)]

@@ -79,7 +79,7 @@ def _without_modifier(match: re.Match[str]) -> str:
 
 
 def _mask_organisation(match: re.Match[str]) -> str:
-    """ "Society of Women Engineers", but not "Women on the team" or "The Men"."""
+    """Masks "Society of Women Engineers", but not "Women on the team" or "The Men"."""
     first, _, rest = match[0].partition(" ")
     opener, name = (f"{first} ", rest) if first.lower() in word_class("function_words") else ("", match[0])
     return f"{opener}[ORGANISATION]" if sum(word[0].isupper() for word in name.split()) > 1 else match[0]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from evenhand import progress
-from evenhand.audits.language.corpus import Corpus, describe_input, read_corpus
+from evenhand.audits.language.corpus import Corpus, TooFewPeopleError, describe_input, read_corpus
 from evenhand.audits.language.estimates import Estimator
 from evenhand.audits.language.leakage import leakage_sample, measure_leakage
 from evenhand.audits.language.parts import drawn_people
@@ -86,8 +87,10 @@ def scrub_table(
     text, seed = options.get("text") or "text", options.get("seed", 0)
     themes = choose_themes(read_lexicon(options.get("lexicon")))
     table = read_table(file, [text, *names], options)
-    has_groups = options.get("group") or "gender" in map(column_key, table.columns)
-    corpus = read_corpus(file, options) if has_groups else None
+    corpus = None
+    if options.get("group") or "gender" in map(column_key, table.columns):
+        with suppress(TooFewPeopleError):
+            corpus = read_corpus(file, options)
     text, name_columns = table.column(text), list(dict.fromkeys(map(table.column, names)))
     if text in name_columns:
         raise InputError(f"--name is a column of people's names, and {text!r} is the text.")
@@ -106,11 +109,12 @@ def scrub_table(
             estimates.append(
                 estimator.leakage(leakage[stage], stage, margin=margin, label=label, primary=stage == "after")
             )
+        estimates += estimator.proxies(leakage["after"])
     estimates = judge(estimates)
     findings, views = describe(estimates, leakage.get("after"), corpus, scrubber.counts, path, swapped)
     return Result(
         audit="scrub",
-        title=f"Gender scrubbed from {table.path.name if table.path else 'the reviews'}",
+        title=f"Scrubbing {table.path.name if table.path else 'the reviews'}",
         estimates=estimates,
         findings=findings,
         views=views,
