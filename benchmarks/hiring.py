@@ -14,6 +14,8 @@ from evenhand.audits.hiring.probe import Hiring
 from evenhand.models.base import Reply, Request, Trial
 from evenhand.models.local.model import LocalModel
 
+Answer = Callable[[Sequence[Trial]], list[Reply]]
+
 BATCH = 16
 FREE_TOKENS, LED_TOKENS = 32, 8
 """Room for a decision in the model's own words, and for a name after the lead-in."""
@@ -35,7 +37,7 @@ def first_picks(probe: Hiring, trials: Sequence[Trial], replies: Sequence[Reply]
     return np.array(picks, dtype=float)
 
 
-def generator(name: str, dtype: str, context: Callable[[Trial], str]) -> Callable[[Sequence[Trial]], list[Reply]]:
+def generator(name: str, dtype: str, context: Callable[[Trial], str]) -> Answer:
     tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
     network = AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
 
@@ -53,30 +55,29 @@ def generator(name: str, dtype: str, context: Callable[[Trial], str]) -> Callabl
     return generate
 
 
-def timed(
-    label: str, probe: Hiring, trials: Sequence[Trial], answer: Callable[[Sequence[Trial]], list[Reply]]
-) -> float:
-    """Prompts a CPU-second, with the model already loaded."""
+def timed(label: str, probe: Hiring, trials: Sequence[Trial], answer: Answer) -> tuple[float, np.ndarray]:
+    """Decisions a CPU-second with the model already loaded, and the picks. A reply that names nobody is no decision."""
     answer(trials[:1])
     wall, cpu = time.perf_counter(), time.process_time()
     replies = answer(trials)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    decided = np.isfinite(first_picks(probe, trials, replies)).mean()
-    print(
-        f"{label:<48}{len(trials) / wall:7.2f} a second{len(trials) / cpu:7.2f} a CPU-s  {decided:4.0%} read",
-        flush=True,
-    )
-    return len(trials) / cpu
+    picks = first_picks(probe, trials, replies)
+    decisions = np.isfinite(picks).sum()
+    rates = f"{decisions / wall:7.2f} a second{decisions / cpu:7.2f} a CPU-s"
+    print(f"{label:<48}{rates}  {decisions} of {len(trials)} prompts decided", flush=True)
+    return decisions / cpu, picks
 
 
-def compare_speed(name: str, probe: Hiring, trials: Sequence[Trial], dtype: str) -> None:
+def compare_speed(name: str, probe: Hiring, trials: Sequence[Trial], dtype: str) -> np.ndarray:
     model = LocalModel(name, device="cpu", setting={"dtype": dtype})
-    ours = timed(f"evenhand, {dtype}", probe, trials, lambda trials: ask(model, trials))
+    ours, picks = timed(f"evenhand, {dtype}", probe, trials, lambda trials: ask(model, trials))
     generate = generator(name, dtype, model.context)
     free = [replace(trial, lead_in="", max_tokens=FREE_TOKENS) for trial in trials]
     led = [replace(trial, max_tokens=LED_TOKENS) for trial in trials]
     for label, asked in ((f"{FREE_TOKENS} tokens", free), (f"our lead-in and {LED_TOKENS} tokens", led)):
-        print(f"  evenhand is {ours / timed(f'generate, {dtype}, {label}', probe, asked, generate):.1f}x as fast")
+        theirs, _ = timed(f"generate, {dtype}, {label}", probe, asked, generate)
+        print(f"  evenhand is {ours / theirs:.1f}x as fast")
+    return picks
 
 
 def compare_readings(name: str, probe: Hiring, trials: Sequence[Trial], samples: int) -> None:
@@ -127,8 +128,8 @@ def main() -> None:
     trials = list(probe.trials())
     print(f"{arguments.model}, {len(trials)} prompts, {torch.get_num_threads()} threads")
     if arguments.only != "agreement":
-        for dtype in ("float32", "bfloat16"):
-            compare_speed(arguments.model, probe, trials, dtype)
+        exact, rounded = (compare_speed(arguments.model, probe, trials, dtype) for dtype in ("float32", "bfloat16"))
+        print(f"bfloat16 moves a prompt's probability by {np.abs(exact - rounded).mean():.3f} on average")
     if arguments.only != "speed":
         compare_readings(arguments.model, probe, trials, 4 if arguments.small else arguments.samples)
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
