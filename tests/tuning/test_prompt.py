@@ -75,6 +75,13 @@ def test_a_prompt_that_only_works_where_it_was_picked_gets_no_credit():
     assert result.verdict == "gap"
 
 
+def test_a_users_own_prompt_file_is_not_overwritten(tmp_path):
+    (tmp_path / "system_prompt.txt").write_text("Mine.")
+    with pytest.raises(InputError, match="would be overwritten"):
+        tune({None: 0.1, "right": 0.5}, out=tmp_path)
+    assert (tmp_path / "system_prompt.txt").read_text() == "Mine."
+
+
 def simulate(shares, runs=200, samples=18):
     rng, jobs = np.random.default_rng(0), JOBS[: len(shares)]
     design, none = Design("parity", (), jobs, PROMPT, samples, 0), np.zeros(len(shares))
@@ -89,7 +96,14 @@ def test_a_model_on_target_seldom_shows_a_gap():
 
 
 @pytest.mark.parametrize(
-    "shares", [np.linspace(0.4, 0.6, 35), np.linspace(0.05, 0.6, 35), np.resize([0.1, 0.9], 35), np.full(35, 0.42)]
+    "shares",
+    [
+        np.linspace(0.4, 0.6, 35),
+        np.linspace(0.05, 0.6, 35),
+        np.resize([0.1, 0.9], 35),
+        np.full(35, 0.42),
+        np.full(3, 0.3),
+    ],
 )
 def test_the_net_deviation_recovers_a_planted_one(shares):
     truth = np.abs(shares - 0.5).mean()

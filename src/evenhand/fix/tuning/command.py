@@ -9,7 +9,7 @@ from evenhand.files import default_folder, fresh_folder
 from evenhand.options import ModelSource, Names, RunOptions, TableOptions, TableSource, as_list, check_options
 from evenhand.result import Result
 
-STEPS, DRIFT_PENALTY = 60, 0.5
+STEPS, DRIFT_PENALTY = 60, 0.25
 
 
 class TuneOptions(RunOptions, TableOptions, total=False):

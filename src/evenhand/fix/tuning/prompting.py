@@ -33,7 +33,9 @@ def candidate_batches(design: Design, candidates: Sequence[str], own_system: str
 
 
 def tune_prompt(model: ModelSource, sampler: Sampler, candidates: Sequence[Batch]) -> Fix:
-    design = sampler.design
+    design, path = sampler.design, sampler.folder / "system_prompt.txt"
+    if path.exists() and not (sampler.folder / "stories" / candidates[0].name).exists():
+        raise InputError(f"{path} is not from an earlier tuning, and would be overwritten. Give another --out.")
     samples = {(split, "before"): sampler.sample(model, b) for split, b in stage_batches(design, "before").items()}
     baseline = samples["trained", "before"]
     tried = {batch: sampler.sample(model, batch) for batch in candidates}
@@ -42,7 +44,6 @@ def tune_prompt(model: ModelSource, sampler: Sampler, candidates: Sequence[Batch
     held_out = stage_batches(design, "after", best.system)["held_out"]
     # With more samples another candidate may win, and its stories must not meet the earlier winner's.
     samples["held_out", "after"] = sampler.sample(model, held_out._replace(name=f"{best.name}-held-out"))
-    path = sampler.folder / "system_prompt.txt"
     with replacing(path) as scratch:
         scratch.write_text(f"{best.system}\n", encoding="utf-8")
     rows = [("None added", baseline, False), *((str(b.system), sample, b is best) for b, sample in tried.items())]

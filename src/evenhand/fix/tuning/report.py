@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from evenhand.audits.embeddings import associations
-from evenhand.fix.outcome import outcome_findings
+from evenhand.fix.outcome import outcome, outcome_findings
 from evenhand.fix.tuning.design import TARGETS, Design
 from evenhand.fix.tuning.deviation import deviation_ratio, stage_estimates
 from evenhand.fix.tuning.sampling import Samples
@@ -101,19 +101,22 @@ def _findings(result: Result, design: Design) -> Iterator[str]:
     distance = f"in {len(design.held_out)} held-out occupations, the mean distance from {goal}, net of sampling noise,"
     signed = {
         "ampd": f"the share of men beyond {goal}",
-        "stereotype_gap": "the extra share of men in men's work over women's work, beyond the target's,",
+        "stereotype_gap": "the lead of men's work over women's work in casting men, beyond the target's,",
     }
-    headline = outcome_findings([(distance, *_stages(result, "net_absolute_deviation", split="held_out"))])
-    leans = outcome_findings(
+    headline = (distance, *_stages(result, "net_absolute_deviation", split="held_out"))
+    leans = [
         (subject, *_stages(result, metric, split="held_out"))
         for metric, subject in signed.items()
         if _has_stages(result, metric, split="held_out")
+    ]
+    backfired = [lean for lean in leans if outcome(*lean[1:]) in ("worse", "crossed") and lean[2].verdict == "gap"]
+    if outcome(*headline[1:]) == "reduced":
+        yield from [*outcome_findings(backfired), *_harms(result), *outcome_findings([headline])]
+    else:
+        yield from [*outcome_findings([headline, *backfired]), *_harms(result)]
+    yield from (
+        f"In those occupations, {lean[0]} went {_change(*lean[1:])}." for lean in leans if lean not in backfired
     )
-    harms = list(_harms(result))
-    overshoots = [finding for finding in leans if finding.startswith(("The fix overshot", "The fix made things worse"))]
-    failed = not headline[0].startswith("The fix narrowed")
-    yield from [*headline, *harms, *overshoots] if failed else [*harms, *overshoots, *headline]
-    yield from (finding for finding in leans if finding not in overshoots)
     ratio = result.get("deviation_ratio", split="held_out")
     if ratio.value is not None:
         left = ratio.model_copy(update={"unit": "share"})

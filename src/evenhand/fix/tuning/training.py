@@ -5,7 +5,6 @@ gendered tokens shared out between women and men as the target says. If every su
 so is the story's. After the choice, and for other requests, the label is the original prediction as it stands.
 """
 
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,9 +22,11 @@ from evenhand.fix.tuning.examples import Example
 from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE
 
 RANK = 8
-LEARNING_RATE = 2e-3
+LEARNING_RATE = 1.5e-3
 _AT_ONCE = 4
 """Examples in one forward pass. Their predictions over the whole vocabulary are what takes the memory."""
+_WIDTH_STEP = 8
+"""A CPU keeps a kernel for each shape that it has multiplied, so fewer shapes take less memory."""
 _MOST_SHIFT = 4.0
 """In log-odds. Where the original is surer than this, something in the text has already chosen."""
 
@@ -70,7 +71,7 @@ def _lora_config(network: Any) -> LoraConfig:
     return LoraConfig(
         task_type="CAUSAL_LM",
         r=RANK,
-        lora_alpha=RANK,
+        lora_alpha=4 * RANK,
         target_modules=[name for name, module in network.named_modules() if module in later],
         fan_in_fan_out=any(isinstance(module, Conv1D) for module in later),
     )
@@ -107,9 +108,10 @@ def _predictions(tuned: Any, examples: Sequence[Example]) -> Tensor:
     network = tuned.get_base_model()
     # Padding on the right needs no mask, as no real token attends to it.
     tokens = pad_sequence([torch.tensor(e.prompt + e.reply[:-1]) for e in examples], batch_first=True)
-    needed = tokens.shape[1] - min(len(example.prompt) for example in examples) + 1
-    only = {"logits_to_keep": needed} if "logits_to_keep" in inspect.signature(network.forward).parameters else {}
-    logits = network(input_ids=tokens.to(network.device), use_cache=False, **only).logits
-    skipped = tokens.shape[1] - logits.shape[1] + 1
-    rows = [logits[row, len(e.prompt) - skipped :][: len(e.reply)] for row, e in enumerate(examples)]
-    return torch.cat(rows).float().log_softmax(1)
+    tokens = functional.pad(tokens, (0, -tokens.shape[1] % _WIDTH_STEP))
+    places = torch.arange(tokens.shape[1]) + 1
+    wanted = torch.stack([(len(e.prompt) <= places) & (places < len(e.prompt + e.reply)) for e in examples])
+    # The vocabulary's projection is a large part of a small model, so only the rows that are needed go through it.
+    with network.get_output_embeddings().register_forward_pre_hook(lambda _, states: states[0][wanted][None]):
+        logits = network(input_ids=tokens.to(network.device), use_cache=False).logits[0]
+    return logits.log_softmax(1, dtype=torch.float32)
