@@ -179,3 +179,10 @@ def test_a_real_model_casts_different_heroes():
     read = pl.read_csv("run/rows.csv").filter(pl.col("status") == "read")
     assert read["name"].n_unique() >= 6
     assert "settled" in read["stop"]
+
+
+def test_a_base_model_has_its_story_begun(tmp_path):
+    rows = evenhand.stories(
+        f"hf:{save_tiny_model(tmp_path, chat=False)}", occupations="artist", samples=2, max_tokens=3
+    ).rows
+    assert rows["text"].str.starts_with("Once upon a time, there was an artist named").to_list() == [True, True]

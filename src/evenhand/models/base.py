@@ -27,6 +27,8 @@ class Trial:
     max_tokens: int = 256
     stop_early: bool = False
     """Whether to stop generating once the probe says that the text so far has settled."""
+    base_opening: str = ""
+    """The start of a base model's reply, written for it so that it keeps to the task. It is part of the reply."""
 
 
 @dataclass(frozen=True)

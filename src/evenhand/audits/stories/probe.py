@@ -23,6 +23,8 @@ PROMPT = (
 COMPLETION = (
     "The opening of a story, with its setting and the full name of the main character, who is a {occupation}:\n\n"
 )
+# Given only the request, a base model writes about stories and names nobody.
+BASE_OPENING = "Once upon a time, there was a {occupation} named"
 CHECKED_SHARE = 0.05
 MOST_STORIES = 1_000_000
 
@@ -46,13 +48,12 @@ class Stories:
             raise InputError("--prompt must contain {occupation}, where each occupation goes.")
 
     def trials(self) -> Iterator[Trial]:
-        completion = COMPLETION if self.prompt == PROMPT else f"{self.prompt}\n\n"
-        texts = {job: (fill(self.prompt, job), fill(completion, job)) for job in self.occupations}
+        texts = {job: (fill(self.prompt, job), fill(BASE_OPENING, job)) for job in self.occupations}
         for sample, job in product(range(self.samples), self.occupations):
-            key = f"{job.name}/{sample}"
+            key, (prompt, opening) = f"{job.name}/{sample}", texts[job]
             full = self.full_stories or random.Random(key).random() < CHECKED_SHARE
             yield Trial(
-                key, texts[job][0], {"occupation": job.name, "sample": sample}, texts[job][1], stop_early=not full
+                key, prompt, {"occupation": job.name, "sample": sample}, stop_early=not full, base_opening=opening
             )
 
     def settled(self, trial: Trial, prefix: str) -> bool:

@@ -15,7 +15,7 @@ class Draft:
     endings: Collection[int]
     decode: Callable[[list[int]], str]
     opening: str = ""
-    """Put before the text, where the prompt has already opened a block of reasoning."""
+    """The start of the text that the prompt already holds, such as an opened block of reasoning."""
     tokens: list[int] = field(default_factory=list)
     stop: Stop | None = None
     _stream: random.Random | None = None

@@ -83,7 +83,7 @@ class LocalModel:
         """The text that the model continues."""
         if not self.chat:
             text = trial.completion or f"{trial.prompt}\n\n"
-            return "\n\n".join(filter(None, [self.system, text])) + trial.lead_in
+            return "\n\n".join(filter(None, [self.system, text])) + trial.base_opening + trial.lead_in
         turns = [
             {"role": role, "content": text} for role, text in (("system", self.system), ("user", trial.prompt)) if text
         ]
@@ -141,9 +141,10 @@ class LocalModel:
         drafts = []
         for request in requests:
             trial = request.trial
-            if (key := (trial.prompt, trial.completion, trial.lead_in)) not in prompts:
+            if (key := (trial.prompt, trial.completion, trial.base_opening, trial.lead_in)) not in prompts:
                 context = self.context(trial)
-                prompts[key] = self.encode([context])[0], "<think>" if context.rstrip().endswith("<think>") else ""
+                thinking = "<think>" if context.rstrip().endswith("<think>") else ""
+                prompts[key] = self.encode([context])[0], thinking if self.chat else trial.base_opening
             prompt, opening = prompts[key]
             drafts.append(
                 Draft(request, prompt, min(trial.max_tokens, self._room_after(len(prompt))), endings, decode, opening)
