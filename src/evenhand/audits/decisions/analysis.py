@@ -1,7 +1,7 @@
 """Runs every analysis that the columns allow, judges their estimates together, and gathers the result."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -41,7 +41,7 @@ def audit_people(people: People, options: DecisionOptions, extra: Sequence[Part]
         estimates=estimates,
         findings=[finding for _, finding in sorted(findings, key=itemgetter(0))],
         views=[item for _, item in described if not isinstance(item, str)],
-        provenance=_provenance(people, options),
+        provenance=provenance(people, options),
         pages={new_york.SUMMARY: new_york.summary(people, comparisons, judged)} if in_new_york else {},
     )
 
@@ -88,7 +88,7 @@ def _frameworks(people: People, comparisons: list[Comparison], measurements: lis
     return [Part([], describers[framework]) for framework in people.settings.frameworks]
 
 
-def _provenance(people: People, options: DecisionOptions) -> dict[str, Any]:
+def provenance(people: People, options: Mapping[str, Any]) -> dict[str, Any]:
     table, digest = people.table, None
     if table.path:
         with table.path.open("rb") as stream:

@@ -111,11 +111,13 @@ def proxies_part(people: People) -> Part | None:
     rows = np.flatnonzero((codes == sex.level_of("female")) | (codes == sex.level_of("male")))
     if people.persons is not None:
         rows = rows[np.sort(np.unique(people.persons[people.sampled_rows][rows], return_index=True)[1])]
-    prose = [cells.name for cells in people.others if _is_prose(cells)]
+    prose = [cells.name for cells in people.others if is_prose(cells)]
     features = people.others[rows].drop(pl.selectors.by_name(prose))
     found = find_proxies(features, codes[rows] == sex.level_of("female"), people.settings.seed)
-    if found is None:
-        return None
+    return Part(proxy_estimates(found), partial(_describe, found, prose)) if found else None
+
+
+def proxy_estimates(found: Proxies) -> list[Estimate]:
     method = "AUC on held-out people; DeLong"
     estimates = [Estimate(metric="combined_proxy_strength", n=found.n, method=method, **found.together._asdict())]
     for proxy in found.columns:
@@ -125,11 +127,11 @@ def proxies_part(people: People) -> Part | None:
             Estimate(metric="proxy_strength", where=where, n=found.n, method=method, family="proxies", **strength),
             Estimate(metric="revealed_share", where=where, n=found.n, method="Wilson", unit="share", **revealed),
         ]
-    return Part(estimates, partial(_describe, found, prose))
+    return estimates
 
 
-def _is_prose(cells: pl.Series) -> bool:
-    if cells.dtype.is_float() or cells.n_unique() <= _MOST_CATEGORIES:
+def is_prose(cells: pl.Series) -> bool:
+    if cells.dtype.is_numeric() or cells.dtype.is_nested() or cells.n_unique() <= _MOST_CATEGORIES:
         return False
     return (cells.cast(pl.String).str.len_chars() > _PROSE_LENGTH).sum() > len(cells) / 2
 

@@ -1,0 +1,131 @@
+"""Fits a classifier to a table's columns, and gives it one cut-off."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from evenhand.errors import InputError
+from evenhand.fix.retraining.examples import Examples, Mask
+from evenhand.fix.retraining.options import LearnerName
+from evenhand.fix.retraining.reader import Kind, TableReader
+from evenhand.stats.samples import Values
+
+_MOST_WORDS = {"trees": 300, "linear": 20_000}
+
+
+@dataclass(frozen=True)
+class Learner:
+    """One set of columns, encoded once, on which to fit any labels and weights."""
+
+    name: LearnerName
+    reader: TableReader
+    cells: pl.DataFrame
+    """What the reader made of every row."""
+    encoder: ColumnTransformer
+    matrix: Any
+    seed: int
+
+    @classmethod
+    def of(cls, name: LearnerName, reader: TableReader, examples: Examples) -> "Learner":
+        cells = reader.fit(examples.frame.filter(examples.training)).transform(examples.frame)
+        try:
+            encoder = _encoder(name, list(reader.kinds.values())).fit(cells.filter(examples.training))
+        except ValueError as error:
+            raise InputError(f"A column cannot be learnt from ({error}). Leave it out with --ignore.") from error
+        return cls(name, reader, cells, encoder, encoder.transform(cells), examples.people.settings.seed)
+
+    def fit(self, rows: Mask, labels: Mask, weights: Values | None = None) -> Any:
+        categories = list(self.reader.kinds.values()).count("category")
+        classifier = new_classifier(self.name, int(rows.sum()), categories, self.seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return classifier.fit(
+                self.matrix[rows], labels[rows].astype(int), None if weights is None else weights[rows]
+            )
+
+    def scores(self, classifier: Any, rows: Mask | slice = slice(None)) -> Values:
+        return classifier.predict_proba(self.matrix[rows])[:, 1]
+
+
+@dataclass(frozen=True)
+class Model:
+    learner: Learner
+    classifier: Any
+    share: float
+    cutoff: float
+    decisions: Mask
+    """For every row of the table."""
+
+    @classmethod
+    def train(cls, learner: Learner, rows: Mask, labels: Mask, share: float, weights: Values | None = None) -> "Model":
+        """A model that selects `share` of the rows that it learns from."""
+        classifier = learner.fit(rows, labels, weights)
+        scores = learner.scores(classifier)
+        cutoff = cutoff_for(scores[rows], share)
+        return cls(learner, classifier, share, cutoff, scores >= cutoff)
+
+    def pipeline(self) -> Pipeline:
+        """From a raw table to 1 for yes and 0 for no."""
+        decide = FixedThresholdClassifier(
+            FrozenEstimator(self.classifier), threshold=self.cutoff, response_method="predict_proba"
+        )
+        # The classifier is frozen, so this only marks the step as ready.
+        decide.fit(self.learner.matrix[:2], [0, 1])
+        return Pipeline([("read", self.learner.reader), ("encode", self.learner.encoder), ("decide", decide)])
+
+
+def cutoff_for(scores: Values, share: float) -> float:
+    """The cut-off that selects nearest to `share`. It lies between two scores, so equal scores decide alike."""
+    levels, counts = np.unique(scores.round(12), return_counts=True)
+    if len(levels) == 1:
+        return 0.5
+    above = 1 - np.cumsum(counts)[:-1] / len(scores)
+    step = np.abs(above - share).argmin()
+    return float(levels[step : step + 2].mean())
+
+
+def new_classifier(name: LearnerName, rows: int, categories: int, seed: int) -> Any:
+    """An unfitted classifier for a matrix whose first columns are `categories`."""
+    if name == "linear":
+        return LogisticRegression(max_iter=300)
+    # Held back firmly: trees that memorise who is who look fairer on their training rows than on new people.
+    return HistGradientBoostingClassifier(
+        max_iter=60,
+        learning_rate=0.15,
+        min_samples_leaf=int(np.clip(rows // 100, 5, 50)),
+        max_features=0.3,
+        l2_regularization=20,
+        categorical_features=list(range(categories)) or None,
+        early_stopping=False,
+        random_state=seed % 2**32,
+    )
+
+
+def _encoder(name: LearnerName, kinds: list[Kind]) -> ColumnTransformer:
+    def columns(kind: Kind) -> list[int]:
+        return [index for index, its in enumerate(kinds) if its == kind]
+
+    categories = numbers = "passthrough"
+    if name == "linear":
+        categories = OneHotEncoder(handle_unknown="ignore")
+        numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
+    texts = [
+        (f"text {index}", TfidfVectorizer(min_df=3, max_features=_MOST_WORDS[name], sublinear_tf=True), index)
+        for index in columns("text")
+    ]
+    return ColumnTransformer(
+        [("categories", categories, columns("category")), ("numbers", numbers, columns("number")), *texts],
+        sparse_threshold=0 if name == "trees" else 0.3,
+    )

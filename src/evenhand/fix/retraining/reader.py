@@ -1,0 +1,70 @@
+"""The first step of a saved model. Saved models name this class, so it must keep its name and its home."""
+
+from typing import Literal, Self
+
+import polars as pl
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from evenhand.fix.scrubbing.rewriting import scrub_texts
+from evenhand.options import Pairs, TableSource
+from evenhand.tables.features import read_feature
+from evenhand.tables.labels import read_categories
+from evenhand.tables.numbers import Mark, read_numbers
+from evenhand.tables.reading import read_table
+from evenhand.tables.spelling import label_key
+
+Kind = Literal["number", "category", "text"]
+
+_FEWEST_IN_CATEGORY = 5
+_MOST_CATEGORIES = 200
+
+
+class TableReader(TransformerMixin, BaseEstimator):
+    """Picks a model's columns out of a raw table, and reads their cells as they were read in training."""
+
+    def __init__(
+        self,
+        kinds: dict[str, Kind],
+        scrub: bool = False,
+        label: Pairs | None = None,
+        separator: str | None = None,
+        decimal: Mark | None = None,
+    ) -> None:
+        self.kinds, self.scrub, self.label, self.separator, self.decimal = kinds, scrub, label, separator, decimal
+
+    def fit(self, table: TableSource, labels: object = None) -> Self:
+        """Learn which categories get a code."""
+        self.categories_: dict[str, list[str]] = {}
+        for cells in self._columns(table):
+            if self.kinds[cells.name] == "category":
+                counts = self._labels(cells).alias("label").value_counts().sort("count", "label", descending=True)
+                common = counts.filter(pl.col("count") >= _FEWEST_IN_CATEGORY).head(_MOST_CATEGORIES)
+                self.categories_[cells.name] = common["label"].to_list()
+        return self
+
+    def transform(self, table: TableSource) -> pl.DataFrame:
+        """Numbers, texts, and a code for each category. A rare or new category, like a blank number, is NaN."""
+        return pl.DataFrame([self._read(cells) for cells in self._columns(table)])
+
+    def _columns(self, table: TableSource) -> list[pl.Series]:
+        source = read_table(table)
+        columns = {name: name if name in source.columns else source.column(name) for name in self.kinds}
+        frame = source.read(list(columns.values()))
+        return [frame[column].alias(name) for name, column in columns.items()]
+
+    def _labels(self, cells: pl.Series) -> pl.Series:
+        labelled = read_categories(cells, self.label)
+        keys = {level: label_key(level) for level in labelled.levels}
+        return labelled.values.cast(pl.String).replace(keys).fill_null("")
+
+    def _read(self, cells: pl.Series) -> pl.Series:
+        if self.kinds[cells.name] == "text":
+            texts = cells.cast(pl.String).fill_null("")
+            return scrub_texts(texts) if self.scrub else texts
+        if self.kinds[cells.name] == "category":
+            values = self._labels(cells).cast(pl.Enum(self.categories_[cells.name]), strict=False).to_physical()
+        else:
+            values = read_feature(cells, self.label, separator=self.separator, decimal=self.decimal)
+            if not values.dtype.is_float():
+                values = read_numbers(cells, self.label, separator=self.separator, decimal=self.decimal)
+        return values.cast(pl.Float64).fill_null(float("nan"))
