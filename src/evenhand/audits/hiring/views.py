@@ -17,6 +17,7 @@ _CONTROLS = {
     "label_a_pick_share", "tie_share", "missing_share", "answer_mass", "test_mention_share",
 }  # fmt: skip
 _LINES_PREVIEWED = 20
+_TRIALS_WORTH_DRAWING = 12
 
 
 def result_views(result: Result) -> Iterator[View]:
@@ -33,8 +34,9 @@ def result_views(result: Result) -> Iterator[View]:
         "blank line show how far that change moves the answer, either way.",
     )
     by_profession = sorted((e for e in shares if "profession" in e.where), key=lambda e: -(e.value or 0))
-    caption = "With few pairs each, professions differ by chance. The findings name any that differ by more."
-    yield dot_plot("By profession", by_profession, lambda e: str(e.where["profession"]), _AXIS, caption)
+    if any(estimate.n >= _TRIALS_WORTH_DRAWING for estimate in by_profession):
+        caption = "With few pairs each, professions differ by chance. The findings name any that differ by more."
+        yield dot_plot("By profession", by_profession, lambda e: str(e.where["profession"]), _AXIS, caption)
 
 
 def _is_overall(estimate: Estimate) -> bool:
