@@ -118,3 +118,7 @@ def test_people_are_matched_by_identifier_and_blanks_are_nobody():
     codes = person_codes(pl.Series("id", ["007", " 007", "7", "", None]))
     assert codes[0] == codes[1] != codes[2]
     assert codes.null_count() == 2
+
+
+def test_a_negative_zero_is_the_label_zero():
+    assert read_groups(pl.Series("grade", [-0.0, 1.0, 0.0, 0.0])).values.to_list() == ["0", "1", "0", "0"]

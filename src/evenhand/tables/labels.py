@@ -67,8 +67,15 @@ def spellings(cells: pl.Series) -> dict[str | None, int]:
     """Each distinct cell as text, with its count, commonest first."""
     if cells.dtype.is_nested() or cells.dtype == pl.Object:
         raise InputError(f"{cells.name!r} holds lists or objects. It needs one label in each row.")
-    counts = cells.alias("cell").value_counts().with_columns(pl.col("cell").cast(pl.String))
+    counts = cells.alias("cell").value_counts()
+    counts = counts.with_columns(_as_text(counts["cell"]))
     return dict(counts.sort("count", "cell", descending=[True, False]).iter_rows())
+
+
+def _as_text(distinct: pl.Series) -> pl.Series:
+    """Polars counts -0.0 and 0.0 as one value, and may show either."""
+    text = distinct.cast(pl.String)
+    return text.replace("-0.0", "0.0") if distinct.dtype.is_float() else text
 
 
 def relabel(cells: pl.Series, counts: Mapping[str | None, int], meaning: Callable[[str], str | None]) -> Labelled:
@@ -85,7 +92,7 @@ def relabel(cells: pl.Series, counts: Mapping[str | None, int], meaning: Callabl
 def translate(cells: pl.Series, meant: Mapping[str | None, object], dtype: pl.DataType) -> pl.Series:
     """Each cell's meaning, which `meant` gives by its text."""
     distinct = cells.drop_nulls().unique()
-    meanings = pl.Series([*(meant[text] for text in distinct.cast(pl.String)), meant.get(None)], dtype=dtype)
+    meanings = pl.Series([*(meant[text] for text in _as_text(distinct)), meant.get(None)], dtype=dtype)
     if distinct.is_empty():
         return meanings.new_from_index(0, len(cells)).alias(cells.name)
     places = cells.to_physical().replace_strict(

@@ -21,12 +21,15 @@ def read_table(source: TableSource, wanted: Sequence[str] = (), options: Mapping
     """Open a table, and check that it has the wanted columns. Rows are read only when asked for.
 
     Args:
-        source: A CSV, TSV, JSONL, workbook or Parquet file, the text ones perhaps gzipped; or a polars or pandas frame.
+        source: A CSV, TSV, JSONL, workbook or Parquet file, the text ones perhaps gzipped; a polars or pandas frame; or
+            a table that is already open.
         wanted: The columns that the user named. They tell the header from the titles above it, and pick the sheet.
         options: A command's `TableOptions`, of which `sheet` and `encoding` are used here.
     """
     options = options or {}
-    if isinstance(source, str | Path):
+    if isinstance(source, Table):
+        table = source
+    elif isinstance(source, str | Path):
         table = _open_file(Path(source).expanduser(), wanted, options.get("sheet"), options.get("encoding"))
     else:
         table = _open_frame(source)

@@ -33,7 +33,12 @@ def decisions(file: TableSource | None = None, *, example: bool = False, **optio
 
     if file is None:
         file, options = EXAMPLE, _EXAMPLE_COLUMNS | options
-    result = audit_people(read_people(file, options, read_settings(options)), options)
+    if options.get("predictor") is None:
+        result = audit_people(read_people(file, options, read_settings(options)), options)
+    else:
+        from evenhand.audits.decisions.what_if.analysis import audit_predictor
+
+        result = audit_predictor(file, options)
     if example:
         result.title = "Decisions in a synthetic example: no row is a real person"
     return result.save(options.get("out"))

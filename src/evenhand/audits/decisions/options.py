@@ -1,11 +1,18 @@
 """The keywords of the decision audit. Those that a fix of the same table also takes stand apart."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Protocol
 
 from evenhand.options import CommonOptions, Names, Pairs, TableOptions, as_list
 
 Framework = Literal["ll144", "four-fifths", "eu-ai-act"]
+
+
+class Predicts(Protocol):
+    """A fitted model, such as scikit-learn's."""
+
+    def predict(self, table: Any, /) -> Any: ...
 
 
 class ColumnOptions(CommonOptions, TableOptions, total=False):
@@ -55,6 +62,17 @@ class DecisionOptions(ColumnOptions, total=False):
     """For ll144, the auditor's reason for leaving categories under 2% of the data out of the impact ratios."""
     about: Pairs
     """For the ll144 summary, a fact as KEY=VALUE: tool, auditor, audit_date, distribution_date or data_source."""
+    predictor: str | Path | Callable[..., Any] | Predicts | None
+    """A model to ask again with sex, names and proxies flipped: a skops file, or py:MODULE:FUNCTION from a data frame
+    to decisions or scores. Without --decision or --score, its own decisions are the ones audited."""
+    flip: Names
+    """For --predictor, another column to flip, or COLUMN:THIS=THAT to exchange two of its values. Repeat for more."""
+    name: Names
+    """For --predictor, a column of people's names to flip, if it is not called Name, First name or the like."""
+    cutoff: float | None
+    """For --predictor, the score at or above which a person is selected. By default 0.5, for probabilities."""
+    trust: Names
+    """For a skops file, a further type that it may hold, by its full name. Repeat for more."""
 
 
 def listed(options: Mapping[str, Any], key: str) -> list[Any]:

@@ -65,8 +65,8 @@ def find_proxies(features: pl.DataFrame, is_female: np.ndarray, seed: int = 0) -
         women, rows = learnt.totals(known), learnt.totals(np.ones(len(known)))
         chances = (women + 2 * known.mean()) / (rows + 2)
         fitted[column] = auc(learnt.times(chances), known).value
-        certain = _certain(women, rows, known.mean())[tested.values] & held_out
-        certain |= _certain(rows - women, rows, 1 - known.mean())[tested.values] & ~held_out
+        certain = one_sided(women, rows, known.mean())[tested.values] & held_out
+        certain |= one_sided(rows - women, rows, 1 - known.mean())[tested.values] & ~held_out
         proxies.append(Proxy(column, auc(tested.times(chances), held_out), wilson(certain.sum(), len(certain))))
     strongest = [terms[column] for column in sorted(sorted(terms), key=lambda name: -fitted[name])[:_MOST_COMBINED]]
     learnt_on, tested_on = (Design([term.at(rows) for term in strongest]) for rows in (training, ~training))
@@ -98,7 +98,7 @@ def _banded(cells: pl.Series, training: np.ndarray) -> Term:
     return Term(places[codes], len(common) + 1)
 
 
-def _certain(alike: np.ndarray, rows: np.ndarray, base: float) -> np.ndarray:
+def one_sided(alike: np.ndarray, rows: np.ndarray, base: float) -> np.ndarray:
     """The bands that are nearly all one sex, and by far more than that sex's share of everyone would make them."""
     return np.array([k >= _PURE * n and wilson(k, n, z=3).low > base for k, n in zip(alike, rows, strict=True)])
 

@@ -18,6 +18,7 @@ _NEEDS = {
     "truth_positive": "truth",
     "split": "truth",
     "held_out": "split",
+    **dict.fromkeys(("flip", "name", "cutoff", "trust"), "predictor"),
 }
 
 
@@ -57,7 +58,9 @@ def read_settings(options: DecisionOptions) -> Settings:
 
 
 def _check_columns(options: DecisionOptions) -> None:
-    given = {key for key in options if listed(options, key)}
+    given = {
+        key for key, value in options.items() if value is not None and (key == "predictor" or listed(options, key))
+    }
     if "group" not in given:
         raise InputError("Name the column of groups to compare with --group, as in --group Gender.")
     if len(listed(options, "group")) > _MOST_GROUP_COLUMNS:

@@ -23,6 +23,7 @@ from evenhand.fix.retraining.options import LearnerName
 from evenhand.fix.retraining.reader import Kind, TableReader
 from evenhand.stats.samples import Values
 
+_LEEWAY = 0.25
 _MOST_WORDS = {"trees": 300, "linear": 20_000}
 
 
@@ -50,10 +51,12 @@ class Learner:
     def fit(self, rows: Mask, labels: Mask, weights: Values | None = None) -> Any:
         categories = list(self.reader.kinds.values()).count("category")
         classifier = new_classifier(self.name, int(rows.sum()), categories, self.seed)
+        matrix = self.matrix[rows]
+        if self.name == "trees":
+            # The trees cannot bin a column that is blank throughout, as a sparse one may be in a fold.
+            matrix[:, np.isnan(matrix).all(axis=0)] = 0
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return classifier.fit(
-                self.matrix[rows], labels[rows].astype(int), None if weights is None else weights[rows]
-            )
+            return classifier.fit(matrix, labels[rows].astype(int), None if weights is None else weights[rows])
 
     def scores(self, classifier: Any, rows: Mask | slice = slice(None)) -> Values:
         return classifier.predict_proba(self.matrix[rows])[:, 1]
@@ -69,10 +72,13 @@ class Model:
     """For every row of the table."""
 
     @classmethod
-    def train(cls, learner: Learner, rows: Mask, labels: Mask, share: float, weights: Values | None = None) -> "Model":
-        """A model that selects `share` of the rows that it learns from."""
+    def train(
+        cls, learner: Learner, rows: Mask, labels: Mask, share: float | None, weights: Values | None = None
+    ) -> "Model":
+        """A model that selects `share` of the rows that it learns from, or with None its `_natural_share`."""
         classifier = learner.fit(rows, labels, weights)
         scores = learner.scores(classifier)
+        share = share or _natural_share(scores[rows], labels[rows])
         cutoff = cutoff_for(scores[rows], share)
         return cls(learner, classifier, share, cutoff, scores >= cutoff)
 
@@ -84,6 +90,13 @@ class Model:
         # The classifier is frozen, so this only marks the step as ready.
         decide.fit(self.learner.matrix[:2], [0, 1])
         return Pipeline([("read", self.learner.reader), ("encode", self.learner.encoder), ("decide", decide)])
+
+
+def _natural_share(scores: Values, labels: Mask) -> float:
+    """The share at even odds, which is the most accurate, kept near the labels' so that a rare yes is still given."""
+    rate = labels.mean()
+    leeway = _LEEWAY * min(rate, 1 - rate)
+    return float(np.clip((scores >= 0.5).mean(), rate - leeway, rate + leeway))
 
 
 def cutoff_for(scores: Values, share: float) -> float:
@@ -102,11 +115,11 @@ def new_classifier(name: LearnerName, rows: int, categories: int, seed: int) -> 
         return LogisticRegression(max_iter=300)
     # Held back firmly: trees that memorise who is who look fairer on their training rows than on new people.
     return HistGradientBoostingClassifier(
-        max_iter=60,
+        max_iter=40,
         learning_rate=0.15,
         min_samples_leaf=int(np.clip(rows // 100, 5, 50)),
         max_features=0.3,
-        l2_regularization=20,
+        l2_regularization=5,
         categorical_features=list(range(categories)) or None,
         early_stopping=False,
         random_state=seed % 2**32,

@@ -111,13 +111,13 @@ def _against_labels(training: Training, stage: str) -> Iterator[Estimate]:
     yield estimate("amplification", where, ratio_of_ratios(examples, decisions, labels), pair, "ratio", method)
 
 
-def ratio_of_ratios(examples: Examples, decisions: Mask, labels: Mask) -> Interval:
-    """The held-out rate ratio of `decisions` over that of `labels`, allowing for their being of the same people."""
-    rates = np.array([[cell.mean for cell in examples.pair(each, examples.held_out)] for each in (decisions, labels)])
+def ratio_of_ratios(examples: Examples, first: Mask, second: Mask) -> Interval:
+    """The held-out rate ratio of `first` over that of `second`, allowing for their being of the same people."""
+    rates = np.array([[cell.mean for cell in examples.pair(each, examples.held_out)] for each in (first, second)])
     if not rates.min() > 0:
         return UNDEFINED
     own = np.where(examples.sides[0], rates[:, :1], rates[:, 1:])
-    noise = mean_difference(*examples.pair(decisions / own[0] - labels / own[1], examples.held_out))
+    noise = mean_difference(*examples.pair(first / own[0] - second / own[1], examples.held_out))
     value = rates[0, 0] / rates[0, 1] / (rates[1, 0] / rates[1, 1])
     return Interval(value, value * math.exp(noise.low), value * math.exp(noise.high))
 
@@ -139,6 +139,9 @@ def _feedback(training: Training, stage: str) -> Iterator[Estimate]:
 def _changes(training: Training) -> Iterator[Estimate]:
     examples = training.examples
     before, after = (training.models[stage].decisions for stage in STAGES)
+    where, pair = examples.factor.where(examples.focus), examples.pair(after, examples.held_out)
+    method = "the rate ratio after over that before; delta method, paired"
+    yield estimate("rate_ratio_change", where, ratio_of_ratios(examples, after, before), pair, "ratio", method)
     people = _held_out_people(examples)
     for metric, changed in (("newly_selected", after & ~before), ("no_longer_selected", before & ~after)):
         for factor in people.group_columns:

@@ -17,7 +17,7 @@ class RetrainOptions(ColumnOptions, total=False):
     target: float | None
     """The rate ratio that the weights aim for, such as 1 for equal rates. By default, just inside the margin."""
     share: float | None
-    """The share of people that a model is to select, such as 0.1. By default, the share in its labels."""
+    """The share of people that a model is to select, such as 0.1. By default, near the share in the labels."""
     criterion: Names
     """A gender-neutral column, such as measured performance, from which to make new labels. Repeat for more."""
     drop: Names

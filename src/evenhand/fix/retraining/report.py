@@ -6,9 +6,10 @@ from evenhand.audits.decisions.parts import Judged, capital
 from evenhand.fix.outcome import outcome, outcome_findings
 from evenhand.fix.retraining.measures import ROUNDS
 from evenhand.fix.retraining.training import STAGES, Training
-from evenhand.render.wording import listing, number, with_interval
+from evenhand.render.wording import between, conclusion, listing, number, with_interval
 from evenhand.result import Estimate, Where
 
+_TOO_GOOD = 0.995
 _TEXT_REMEDIES = {
     "scrub": "names and gendered words were scrubbed (the saved model scrubs new texts itself)",
     "rebalance": "themes were evened out by weights",
@@ -36,31 +37,50 @@ def focus_where(training: Training, stage: str | None = None) -> Where:
 
 
 def _outcomes(training: Training, estimates: Sequence[Estimate], judged: Judged) -> Iterator[str]:
-    focus, changes = focus_where(training, "after"), []
-    for after in estimates:
-        if after.metric != "rate_ratio" or after.where["stage"] != "after":
-            continue
-        before = judged("rate_ratio", after.where | {"stage": "before"})
-        # Another group's ratio is noisy, so only a gap that stands after the fix counts as harm.
-        if after.where == focus or (after.verdict == "gap" and outcome(before, after) in ("worse", "crossed")):
-            changes.append((f"the rate ratio of {after.label.partition(': ')[2]}", before, after))
-    yield from outcome_findings(changes)
     before, after = (judged("rate_ratio", focus_where(training, stage)) for stage in STAGES)
-    if outcome(before, after) == "reduced" and after.margin and after.value is not None:
-        inside = after.margin.low <= after.value <= after.margin.high
-        margin = f"{number(after.margin.low)} to {number(after.margin.high)}"
-        yield f"It did not overshoot. The new ratio is {'inside' if inside else 'outside'} the margin of {margin}."
-    told = [change[2].where for change in changes]
-    remaining = [
-        found.label.partition(": ")[2]
+    # Another group's ratio is noisy, so only a gap that stands after the fix is told.
+    others = [
+        (judged("rate_ratio", found.where | {"stage": "before"}), found)
         for found in estimates
-        if found.metric == "rate_ratio"
-        and found.verdict == "gap"
-        and found.where["stage"] == "after"
-        and found.where not in told
+        if (found.metric, found.where.get("stage"), found.verdict) == ("rate_ratio", "after", "gap")
+        and found is not after
     ]
-    if remaining:
+    harmed = [change for change in others if outcome(*change) in ("worse", "crossed")]
+    within_margin = _change_within_margin(before, after, judged("rate_ratio_change", focus_where(training)))
+    told = harmed if within_margin else [(before, after), *harmed]
+    yield from outcome_findings((f"the rate ratio of {_pair(new)}", old, new) for old, new in told)
+    if within_margin:
+        yield within_margin
+    elif outcome(before, after) == "reduced" and after.margin and after.value is not None:
+        inside = after.margin.low <= after.value <= after.margin.high
+        margin = between(after.margin.low, after.margin.high, "ratio")
+        yield f"It did not overshoot. The new ratio is {'inside' if inside else 'outside'} the margin of {margin}."
+    if remaining := [_pair(change[1]) for change in others if change not in harmed]:
         yield f"The remedies were for {' and '.join(_names(training))}. A gap remains for {listing(remaining, 4)}."
+
+
+def _pair(ratio: Estimate) -> str:
+    """Such as "women against men"."""
+    return ratio.label.partition(": ")[2]
+
+
+def _change_within_margin(before: Estimate, after: Estimate, change: Estimate) -> str | None:
+    """A penalty of 14% lies inside the margin, but to remove it is not to change nothing."""
+    if outcome(before, after) != "already_small" or not _is_clear(change) or not (before.value and after.value):
+        return None
+    opening = "made things worse" if _is_wider(after.value, before.value) else "narrowed the gap"
+    return (
+        f"The fix {opening}, inside the margin: the rate ratio of {_pair(after)} went from {number(before.value)} to "
+        f"{with_interval(after)}. {conclusion(after)}"
+    )
+
+
+def _is_clear(factor: Estimate) -> bool:
+    return factor.low is not None and factor.high is not None and not factor.low <= 1 <= factor.high
+
+
+def _is_wider(ratio: float, than: float) -> bool:
+    return max(ratio, 1 / ratio) > max(than, 1 / than)
 
 
 def _cost(training: Training, judged: Judged) -> Iterator[str]:
@@ -82,6 +102,8 @@ def _cost(training: Training, judged: Judged) -> Iterator[str]:
             f"The new model is not shown to do better than drawing lots, which would agree with its labels "
             f"{number(by_lot, 'share')} of the time. Do not decide with it."
         )
+    if (judged("label_accuracy", {"stage": "before"}).value or 0) >= _TOO_GOOD:
+        yield "The untreated model is almost never wrong. If a column is filled in after the decision, --ignore it."
 
 
 def _remedies(training: Training, judged: Judged) -> Iterator[str]:
@@ -163,10 +185,9 @@ def _amplification(training: Training, judged: Judged) -> Iterator[str]:
     amplification, labels, model = (
         judged(name, before) for name in ("amplification", "label_rate_ratio", "rate_ratio")
     )
-    if amplification.low is not None and amplification.high is not None and labels.value and model.value:
-        wider = max(model.value, 1 / model.value) > max(labels.value, 1 / labels.value)
-        clear = not amplification.low <= 1 <= amplification.high
-        verb = ("widened" if wider else "narrowed") if clear else "is not shown to have widened or narrowed"
+    if amplification.value and labels.value and model.value:
+        verb = "widened" if _is_wider(model.value, labels.value) else "narrowed"
+        verb = verb if _is_clear(amplification) else "is not shown to have widened or narrowed"
         yield (
             f"The untreated model {verb} the gap in its labels: its rate ratio is {number(model.value)} against their "
             f"{number(labels.value)}, a factor of {with_interval(amplification)}."

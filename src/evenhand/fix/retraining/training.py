@@ -50,16 +50,15 @@ def train(examples: Examples, remedies: frozenset[Remedy], options: RetrainOptio
     labels = relabelling.labels if relabelling else examples.labels
     treated = learner(features.kept, scrub="scrub" in remedies)
     weights = _theme_weights(examples, features.texts if "rebalance" in remedies else [])
-    standards = {"before": examples.labels, "after": labels}
-    shares = {stage: options.get("share") or float(standards[stage][rows].mean()) for stage in STAGES}
+    before = Model.train(learner(features.kinds, scrub=False), rows, examples.labels, options.get("share"))
+    # Rates are not to be evened out by selecting fewer people.
+    share = options.get("share") or (float(labels[rows].mean()) if relabelling else before.share)
     search = None
     if "weights" in remedies:
-        search = search_strength(examples, treated, labels, weights, shares["after"], options.get("target"))
+        search = search_strength(examples, treated, labels, weights, share, options.get("target"))
     fitted_labels, weights = reweigh(examples, labels, weights, search.strength if search else 0)
-    models = {
-        "before": Model.train(learner(features.kinds, scrub=False), rows, examples.labels, shares["before"]),
-        "after": Model.train(treated, rows, fitted_labels, shares["after"], weights),
-    }
+    models = {"before": before, "after": Model.train(treated, rows, fitted_labels, share, weights)}
+    standards = {"before": examples.labels, "after": labels}
     return Training(examples, features, remedies, models, standards, fitted_labels, weights, relabelling, search)
 
 

@@ -121,8 +121,8 @@ def _between(short: Trial, enough: Trial, sign: int, aim: float, inset: float = 
 
 
 def _just_inside(edge: float, ratio: Interval) -> float:
-    """One standard error inside the margin, so that the noise of a small table does not leave the true ratio out."""
-    return min(1.0, edge * (ratio.high / ratio.low) ** (1 / (2 * Z))) if ratio.low > 0 else 1.0
+    """Half a standard error inside the margin: a small table, whose ratio is less sure, aims nearer to parity."""
+    return min(1.0, edge * (ratio.high / ratio.low) ** (1 / (4 * Z))) if ratio.low > 0 else 1.0
 
 
 def _validate(

@@ -1,0 +1,1 @@
+"""Asks a predictor again with sex, a name or a proxy flipped."""

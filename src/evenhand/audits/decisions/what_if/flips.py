@@ -1,0 +1,153 @@
+"""The changes that make each woman's row read as a man's, and each man's as a woman's."""
+
+import re
+from dataclasses import dataclass
+from itertools import cycle
+
+import numpy as np
+import polars as pl
+
+from evenhand.audits.counterfactual.names import GENDERS, name_bank
+from evenhand.audits.decisions.factors import codes_of
+from evenhand.audits.decisions.options import DecisionOptions
+from evenhand.audits.decisions.people import People
+from evenhand.audits.decisions.proxies import one_sided
+from evenhand.audits.decisions.what_if.inputs import Change
+from evenhand.errors import InputError
+from evenhand.stats.samples import sums
+from evenhand.tables import limits
+from evenhand.tables.features import read_feature
+from evenhand.tables.labels import is_number, read_categories
+from evenhand.tables.spelling import label_key, quoted
+from evenhand.text.swaps import swap_gender
+
+_MOST_CODES = 4
+_GIVEN_NAME = re.compile(r"(?:[^,]*,\s*)?(?:(?:mrs?|ms|miss|mx|dr|prof)\b\.?\s*)*([^\W\d_][\w'’-]*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Flip:
+    name: str
+    how: str
+    """What was changed, for a reader."""
+    changes: dict[str, Change]
+    towards: np.ndarray
+    """For each row: 1 if the change makes it more like a woman's, -1 if more like a man's, and 0 if there is none."""
+
+
+@dataclass(frozen=True)
+class Flipper:
+    people: People
+    cells: pl.DataFrame
+    options: DecisionOptions
+    towards: np.ndarray
+    """-1 for women, 1 for men and 0 for everyone else."""
+
+    def sex(self, column: str) -> Flip:
+        donors = np.arange(self.cells.height)
+        for sign in (-1, 1):
+            others = self.cells.select(cell=pl.selectors.by_name(column)).with_row_index().filter(self.towards == -sign)
+            usual = others.filter(pl.len().over("cell") == pl.len().over("cell").max())
+            donors[self.towards == sign] = usual["index"][0]
+        return Flip(column, "female and male exchanged", {column: donors}, self.towards)
+
+    def names(self, column: str) -> Flip:
+        return self._rewritten(column, column, "the given name replaced by one of the other gender")
+
+    def text(self, column: str, names: str | None) -> Flip:
+        return self._rewritten(column, names, "pronouns, titles and gendered nouns exchanged")
+
+    def _rewritten(self, column: str, names: str | None, how: str) -> Flip:
+        old = self.cells[column].cast(pl.String)
+        full_names = self.cells[names].cast(pl.String).fill_null("") if names else cycle([""])
+        new = pl.Series(
+            [
+                _other_gender(text, name, stand_in) if text and stand_in else text
+                for text, name, stand_in in zip(old, full_names, self._stand_ins(), strict=False)
+            ],
+            dtype=pl.String,
+        )
+        return Flip(column, how, {column: new}, self.towards * new.ne_missing(old).to_numpy())
+
+    def _stand_ins(self) -> np.ndarray:
+        """A given name of the other gender for each woman and man."""
+        random = np.random.default_rng(self.people.settings.seed)
+        female, male = (
+            random.choice([name.given for name in name_bank() if name.gender == gender], len(self.towards))
+            for gender in GENDERS
+        )
+        return np.select([self.towards > 0, self.towards < 0], [female, male], "")
+
+    def outright(self, column: str) -> Flip | None:
+        """Exchanges values that only women have, such as Wife, with those that only men have."""
+        if self.cells[column].dtype.is_nested() or self.cells[column].n_unique() > limits.GROUPS:
+            return None
+        levels, codes, women, men = self._tally(column)
+        # The two ends of a scale may each be one sex's, and are no pair.
+        if len(levels) > _MOST_CODES and any(map(is_number, levels)):
+            return None
+        female, male = (
+            sorted(
+                np.flatnonzero(one_sided(own, women + men, own.sum() / max((women + men).sum(), 1))), key=(-own).take
+            )
+            for own in (women, men)
+        )
+        return self._exchange(column, levels, codes, female, male) if female and male else None
+
+    def pair(self, column: str, labels: list[str]) -> Flip:
+        levels, codes, women, men = self._tally(column)
+        keys = [label_key(level) for level in levels]
+        if len(set(keys) & set(map(label_key, labels))) != 2:
+            raise InputError(f"--flip must name two values of {column!r}, which holds {quoted(levels)}.")
+        chosen = (keys.index(label_key(label)) for label in labels)
+        male, female = sorted(chosen, key=lambda level: women[level] / max(women[level] + men[level], 1))
+        return self._exchange(column, levels, codes, [female], [male])
+
+    def proxy(self, column: str, names: str | None) -> Flip:
+        """Whichever change suits the column's values."""
+        if flip := self.outright(column):
+            return flip
+        layout, label = self.people.table.layout, self.options.get("label")
+        values = read_feature(
+            self.cells[column], label, separator=layout.separator, decimal=self.options.get("decimal")
+        )
+        if values.drop_nulls().n_unique() == 2 and len(levels := self._tally(column)[0]) == 2:
+            return self.pair(column, levels)
+        if values.dtype.is_float():
+            return self._same_rank(column, values.to_numpy())
+        if (flip := self.text(column, names)).towards.any() and values.cast(pl.String).str.contains(" ").any():
+            return flip
+        raise InputError(f'Say which two values of {column!r} to exchange, as in --flip "{column}:THIS=THAT".')
+
+    def _same_rank(self, column: str, values: np.ndarray) -> Flip:
+        donors = np.arange(len(values))
+        lots = np.random.default_rng(self.people.settings.seed).random(len(values))
+        order = np.lexsort([lots, values])[: np.count_nonzero(~np.isnan(values))]
+        women, men = (order[self.towards[order] == sign] for sign in (-1, 1))
+        if not (women.size and men.size):
+            raise InputError(f"{column!r} is blank for all women or for all men, so it cannot be flipped.")
+        for own, other in ((women, men), (men, women)):
+            donors[own] = other[((np.arange(own.size) + 0.5) / own.size * other.size).astype(int)]
+        how = "each value replaced by the one of the same rank in the other sex"
+        return Flip(column, how, {column: donors}, self.towards * ~np.isnan(values))
+
+    def _tally(self, column: str) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
+        """A column's values, each row's code, and how many women and men have each value."""
+        labelled = read_categories(self.cells[column], self.options.get("label"))
+        codes, size = codes_of(labelled.values), len(labelled.levels)
+        women, men = (sums(codes[self.towards == sign], size) for sign in (-1, 1))
+        return labelled.levels, codes, women, men
+
+    def _exchange(self, column: str, levels: list[str], codes: np.ndarray, female: list, male: list) -> Flip:
+        donors, towards = np.arange(len(codes)), np.zeros(len(codes), dtype=int)
+        for own, other, sign in ((female, male, -1), (male, female, 1)):
+            rows = np.isin(codes, own)
+            donors[rows], towards[rows] = np.argmax(codes == other[0]), sign
+        how = " and ".join(quoted((levels[level] for level in side), most=3) for side in (female, male))
+        return Flip(column, f"{how} exchanged", {column: donors}, towards)
+
+
+def _other_gender(text: str, full_name: str, stand_in: str) -> str:
+    if given := _GIVEN_NAME.match(full_name.strip()):
+        text = re.sub(rf"(?<!\w){re.escape(given[1])}(?!\w)", stand_in, text)
+    return swap_gender(text)
