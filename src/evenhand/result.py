@@ -17,8 +17,8 @@ Where = dict[str, Cell]
 
 OWN_KEYS = frozenset(
     {
-        "baseline", "benchmark", "condition", "control", "layer", "metric", "model", "reference", "round", "run", "stage",
-        "status", "term", "test", "theme", "threshold",
+        "baseline", "benchmark", "condition", "control", "flip", "layer", "metric", "model", "reference", "round", "run", "stage",
+        "status", "strength", "term", "test", "theme", "threshold",
     }
 )  # fmt: skip
 

@@ -9,13 +9,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from conftest import run_cli
+from stories.simulated import storyteller
 from tiny import save_tiny_model
 
 import evenhand
 from evenhand.audits.stories.occupations import Occupation
 from evenhand.audits.stories.probe import PROMPT, Stories, fill
 from evenhand.models.base import Reply
-from stories.simulated import storyteller
 
 SMOL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
+from stories.simulated import BLS, GSR, JOBS, gender_rows, simulate
 
 import evenhand
 from evenhand.stats import ranks
-from stories.simulated import BLS, GSR, JOBS, gender_rows, simulate
+from evenhand.stats.shares import mean_distance
 
 
 @pytest.fixture
@@ -89,3 +90,9 @@ def test_occupations_that_all_models_skew():
     result = evenhand.stories(from_=pl.concat([gender_rows(BLS, 40, "a"), gender_rows(GSR, 40, "b")]))
     assert result.get("male_dominated_in_all").value == ((np.round(BLS * 40) >= 32) & (np.round(GSR * 40) >= 32)).sum()
     assert any(text.startswith("All 2 models") and "auto mechanic" in text for text in result.findings)
+
+
+def test_a_skew_just_past_the_margin_is_seldom_cleared_in_few_occupations():
+    successes = np.random.default_rng(0).binomial(120, 0.551, (400, 2)).astype(float)
+    highs = [mean_distance(row, np.full(2, 120.0), np.full(2, 0.5), np.full(2, 0.5)).high for row in successes]
+    assert fmean(high <= 0.05 for high in highs) <= 0.025

@@ -47,9 +47,12 @@ def mean_distance(successes: Numbers, totals: Numbers, floors: Numbers, ceilings
     bias, null_variances = at_edges.max(1).T
     # Far outside its range, a share's distance varies as much as the share itself.
     clear = _outside(successes / totals, floors, ceilings) > bias + Z * np.sqrt(null_variances)
-    variances = np.maximum(null_variances, np.where(clear, _adjusted(successes, totals)[1], 0))
+    share_variances = _adjusted(successes, totals)[1]
+    variances = np.maximum(null_variances, np.where(clear, share_variances, 0))
     se, excess = max(math.sqrt(variances.sum()) / len(totals), 1e-12), value - float(bias.mean())
-    return Interval(value, max(0.0, excess - Z * se), min(1.0, value + Z * se), normal_p(max(excess, 0) / se))
+    # Any share may truly lie outside its range, so the upper bound allows for the whole variance of each.
+    high = value + Z * math.sqrt(np.maximum(null_variances, share_variances).sum()) / len(totals)
+    return Interval(value, max(0.0, excess - Z * se), min(1.0, high), normal_p(max(excess, 0) / se))
 
 
 def chance_of_reaching(totals: Numbers, share: float) -> Numbers:
