@@ -190,6 +190,14 @@ def test_an_extension_adds_its_own_estimates_and_findings(monkeypatch):
     assert (result.findings[0], result.verdict) == ("run 1 then run 2", "gap")
 
 
+def test_between_audits_a_figure_that_one_side_lacks_is_left_out():
+    before, after = ratio(1, 0.95, 1.05), ratio(1, 0.95, 1.05).model_copy(update={"audit": "reviews"})
+    before.estimates += one(metric="rare", value=1, low=0.5, high=2, unit="ratio", margin=ratio_margin()).estimates
+    after.estimates += one(metric="rare", value=None, unit="ratio", margin=ratio_margin()).estimates
+    result = evenhand.compare(before, after)
+    assert (result.verdict, result.find("rare_change")) == ("no_gap", [])
+
+
 def test_what_cannot_be_compared_is_refused():
     ratio(1, 0.9, 1.1).save("a")
     one("language", metric="other", value=1).save("b")

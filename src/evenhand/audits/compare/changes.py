@@ -24,7 +24,7 @@ def changes(pair: Pair, margin: float | None) -> list[Estimate]:
     headlines = [key for key in headlines if key not in unpaired]
     # Between different audits only what both measure is compared. Within one, a missing headline is no all-clear.
     expected = headlines if pair.baseline.result.audit == pair.other.result.audit else []
-    keys = [key for key in before if key in after and (key in headlines or _comparable(before[key], after[key]))]
+    keys = [key for key in before if key in after and _comparable(before[key], after[key])]
     # --margin is in the headline's unit, so estimates in another unit keep their own.
     unit = next((_unit(before.get(key) or after[key]) for key in headlines), None)
     found = [_change(pair, key, key in headlines, margin, unit) for key in dict.fromkeys([*expected, *keys])]

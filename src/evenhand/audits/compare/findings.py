@@ -28,7 +28,7 @@ def _findings(pair: Pair, found: list[Estimate]) -> Iterator[str]:
     if pair.note:
         yield pair.note
     for change in headlines:
-        if change.metric != "coverage" and not change.unmeasurable:
+        if change.metric != "coverage" and change.verdict != "not_measurable":
             moved = "is multiplied by" if change.unit == "ratio" else "moves by"
             figure = f"{change.label}, {moved} {with_interval(change)}."
             yield f"{figure} {_meaning(change)}".strip()
