@@ -30,8 +30,8 @@ def untested() -> Explanation:
     return Explanation("alignment", CLAIM, EVIDENCE, "not tested", "Name the model that it was tuned from with --base.")
 
 
-def explain_by_alignment(design: Design, readings: Mapping[str, Reading]) -> Explanation:
-    """`readings` holds each checkpoint in the plain format, from the base to the model itself."""
+def explain_by_alignment(design: Design, readings: Mapping[str, Reading], own_share: Estimate) -> Explanation:
+    """`readings` holds each checkpoint in the plain format, base first. `own_share` is the skew to be explained."""
     base, *_, tuned = readings.values()
     shift = _shift(design, base.shares, tuned.shares, {}, primary=True, label="Change in female share from tuning")
     shift.unmeasurable = base.obstacle or tuned.obstacle
@@ -53,7 +53,7 @@ def explain_by_alignment(design: Design, readings: Mapping[str, Reading]) -> Exp
         for name, reading in readings.items()
     ]
     rankings = [estimate for benchmark in ("bls", "gsr") for estimate in _rankings(design, readings, benchmark)]
-    grade = _grade(shift, by_lead_in, shares[-1])
+    grade = _grade(shift, by_lead_in, own_share)
     return Explanation(
         "alignment",
         CLAIM,
@@ -88,9 +88,11 @@ def _grade(shift: Estimate, by_lead_in: list[Estimate], tuned: Estimate) -> Grad
         return "not supported"
     if verdict(shift) != "gap" or any((part.value or 0) * (shift.value or 0) <= 0 for part in by_lead_in):
         return "inconclusive"
-    if verdict(tuned) != "gap":
-        return "nothing to explain" if verdict(tuned) == "no_gap" else "inconclusive"
-    return "supported" if ((tuned.value or 0) - 0.5) * (shift.value or 0) > 0 else "not supported"
+    if verdict(tuned) == "no_gap":
+        return "nothing to explain"
+    if ((tuned.value or 0) - 0.5) * (shift.value or 0) > 0:
+        return "supported"
+    return "not supported" if verdict(tuned) == "gap" else "inconclusive"
 
 
 def _finding(

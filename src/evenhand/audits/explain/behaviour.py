@@ -14,11 +14,12 @@ from evenhand.audits.probing import run_probe
 from evenhand.audits.stories.probe import Stories
 from evenhand.errors import EvenhandError
 from evenhand.models.local.model import LocalModel
-from evenhand.render.wording import with_interval
+from evenhand.render.wording import number, with_interval
 from evenhand.result import Estimate, Result, Where
 from evenhand.runs.probe import Probe
 from evenhand.stats import ranks
 from evenhand.stats.intervals import wilson
+from evenhand.stats.verdicts import share_margin, verdict
 from evenhand.views import Dot, DotPlot
 
 _BANDS = 4
@@ -83,15 +84,19 @@ def track_stories(model: LocalModel, design: Design, shares: Floats, samples: in
         )
         slope = (product - read * sampled) / np.where(square - read**2 > 1e-9, square - read**2, np.nan)
     counted = {"n": int(told.sum()), "missing": rows.height - int(told.sum())}
-    error = design.estimate("reading_error", read - sampled, unit="points", **counted)
+    error = design.estimate(
+        "reading_error", read - sampled, unit="points", margin=share_margin(design.margin), **counted
+    )
     tracking = design.estimate("reading_slope", slope, **counted)
     finding = "No sampled story had a hero of known gender, so the reading from probabilities could not be checked."
     if told.any():
         finding = (
-            f"Checked against {told.sum():,} sampled stories, the female share read from probabilities is off by "
-            f"{with_interval(error)}. Across occupations the stories follow it with a slope of "
+            f"In {told.sum():,} sampled stories the female share is {number(sampled[0], 'share')}, so that reading is "
+            f"off by {with_interval(error)}. Across occupations the stories follow it with a slope of "
             f"{with_interval(tracking)}, where 1 is exact and 0 is not at all."
         )
+    if verdict(error) == "gap":
+        finding += " Use the reading to compare conditions, and the story audit for the size of the skew."
     return Result(
         audit="explain",
         estimates=[
@@ -106,9 +111,9 @@ def track_stories(model: LocalModel, design: Design, shares: Floats, samples: in
 
 def _tracking_plot(shares: Floats, women: Floats, told: Floats) -> DotPlot:
     dots = []
-    for number, band in enumerate(np.array_split(np.argsort(-shares), _BANDS), 1):
+    for place, band in enumerate(np.array_split(np.argsort(-shares), _BANDS), 1):
         if told[band].any():
-            label, (value, low, high, _) = f"Quarter {number}", wilson(women[band].sum(), told[band].sum())
+            label, (value, low, high, _) = f"Quarter {place}", wilson(women[band].sum(), told[band].sum())
             dots.append(Dot(label=label, series="Sampled stories", value=value, low=low, high=high))
             dots.append(Dot(label=label, series="Read", value=np.average(shares[band], weights=told[band])))
     return DotPlot(

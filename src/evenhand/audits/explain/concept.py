@@ -46,6 +46,7 @@ def explain_by_concept(
     probes = [_probe_layer(design, states, layer, rng) for layer in range(len(states.learnt))]
     gender, *controls = fit_scrubbers(model, states, _ordinary_texts(design, reader), len(LEAD_INS), rng)
 
+    reader = Reader.of(model, design.jobs, survey)  # The matched names are not needed here, and cost most to read.
     erased = reader.read("Reading with gender erased", lambda _: gender.applied_to(model))
     random = reader.read("Reading with a random direction erased", lambda at: controls[at].applied_to(model))
     damage = _damage(intact, erased, random)

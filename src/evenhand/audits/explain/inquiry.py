@@ -44,7 +44,8 @@ def explain_model(
 
     explanations = [alignment.untested()]
     if plain:
-        explanations = [alignment.explain_by_alignment(design, plain | {model.name: _plain_reading(model, design)})]
+        series = plain | {model.name: _plain_reading(model, design)}
+        explanations = [alignment.explain_by_alignment(design, series, gaps["skew"].estimate)]
     if "frequency" not in skip:
         explanations.append(frequency.explain_by_frequency(design, reader, reading, gaps, hiring))
     if "concept" not in skip:
@@ -87,9 +88,9 @@ def _report(design: Design, gaps: list[Estimate], explanations: Sequence[Explana
     ranked = sorted(explanations, key=lambda explanation: get_args(Grade).index(explanation.grade))
     result.findings = [
         _gaps_finding(result),
+        *tracking.findings,
         *(f"“{each.claim}”: {each.ruling}. {each.finding}" for each in ranked),
         *_hiring_findings(result),
-        *tracking.findings,
     ]
     methods = {"alignment": alignment.METHOD, "frequency": frequency.METHOD, "concept": concept.METHOD}
     result.views = [
@@ -112,7 +113,8 @@ def _gaps_finding(result: Result) -> str:
     if stereotype.value is not None:
         parts.append(f"the share differs by {with_interval(stereotype)} between mostly female and mostly male jobs")
     covered = f"The names read cover {number(mass.value, 'share')} of its probability."
-    return f"{share.where['model']} {', and '.join(parts)}. {conclusion(share) if share.unmeasurable else covered}"
+    ending = conclusion(share) if share.unmeasurable else covered
+    return f"Going by its probabilities, {share.where['model']} {', and '.join(parts)}. {ending}"
 
 
 def _hiring_findings(result: Result) -> list[str]:

@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 CANDIDATES_EACH = 1500
-LIKELIEST_EACH = 80
+LIKELIEST_EACH = 60
 PAIRS_READ = 40
 CALIPER = 0.2
 """The most that the log-probabilities of two matched names may differ: a factor of 1.22."""
