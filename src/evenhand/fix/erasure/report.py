@@ -61,8 +61,9 @@ def compare_stages(
     ]
     if lacking := [test.name for test in tests if test not in ran]:
         result.findings.append(f"{before.name} has too few of the words of {listing(lacking)} to measure them.")
-    result.views = [
-        *([associations.effects_plot(result.find("weat_effect"), "stage"), _cosines_table(result, ran)] if ran else []),
+    if ran:
+        result.views += [associations.effects_plot(result.find("weat_effect"), "stage"), _cosines_table(result, ran)]
+    result.views += [
         *([leakage.leakage_plot(result.find("probe_accuracy"))] if probes[0][0].n else []),
         associations.words_table(measured),
         Notes(title="Method", paragraphs=[before.description, associations.METHOD, leakage.METHOD]),
