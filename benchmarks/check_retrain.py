@@ -11,33 +11,26 @@ import polars as pl
 import evenhand
 from benchmarks.measure import python, show
 
-# Both sides import first, so that the time for the work can be told from the time to start.
-IMPORTS = "import json, sys, time, skops.io, sklearn.ensemble"
-OURS = f"""
-{IMPORTS}
-import evenhand
-from evenhand.fix.retraining import retraining
-def train(*arguments, train=retraining.train):
-    global trained
-    training, trained = train(*arguments), time.process_time()
-    return training
-retraining.train, start = train, time.process_time()
+# The remedy runs from the search for the weights to the finished model. The rest of the command fits the untreated
+# model and six more for the feedback rounds, audits, saves and draws.
+OURS = """
+import sys, time, evenhand
+from evenhand.fix.retraining import training
+marks = []
+def marked(function):
+    return lambda *arguments: marks.append(time.process_time()) or function(*arguments)
+training.search_strength, training.Training = marked(training.search_strength), marked(training.Training)
 evenhand.fix.retrain(sys.argv[1], group="sex", decision="income", positive=">50K", out=sys.argv[2],
-                     seed=int(sys.argv[3]))
-print(json.dumps([trained - start, time.process_time() - start]))
-"""
-SAME_SHARE = """
-import sys, evenhand
-evenhand.fix.retrain(sys.argv[1], group="sex", decision="income", positive=">50K", out=sys.argv[2],
-                     seed=int(sys.argv[3]), share=float(sys.argv[4]))
+                     seed=int(sys.argv[3]), share=float(sys.argv[4]) or None)
+print(marks[1] - marks[0])
 """
 # The same learner, columns and rows. Its bound is on each group's rate over everyone's, not over the other group's.
-FAIRLEARN = f"""
-{IMPORTS}
+FAIRLEARN = """
+import json, sys, time
 import pandas as pd
 from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 from evenhand.fix.retraining.learning import new_classifier
-start, folder, seed, ratio = time.process_time(), sys.argv[1], int(sys.argv[2]), float(sys.argv[3])
+folder, seed, ratio = sys.argv[1], int(sys.argv[2]), float(sys.argv[3])
 table = pd.read_csv(folder + "/training.csv.gz")
 columns = table[json.load(open(folder + "/result.json"))["provenance"]["columns"]]
 categories = columns.select_dtypes(exclude="number").apply(lambda cells: cells.astype("category").cat.codes)
@@ -45,9 +38,11 @@ matrix = pd.concat([categories, columns.select_dtypes("number")], axis=1).to_num
 rich, woman, train = (table[["income", "sex", "split"]] == [">50K", "Female", "train"]).to_numpy().T
 bound = DemographicParity(ratio_bound=ratio / (1 - woman.mean() * (1 - ratio)), ratio_bound_slack=0)
 model = ExponentiatedGradient(new_classifier("trees", train.sum(), categories.shape[1], seed), bound)
+start = time.process_time()
 model.fit(matrix[train], rich[train].astype(int), sensitive_features=woman[train])
+fitting = time.process_time() - start
 chances, rich, woman = model._pmf_predict(matrix[~train])[:, 1], rich[~train], woman[~train]
-print(json.dumps([time.process_time() - start, chances[woman].mean() / chances[~woman].mean(),
+print(json.dumps([fitting, chances[woman].mean() / chances[~woman].mean(),
                   1 - abs(chances - rich).mean(), chances.mean()]))
 """
 
@@ -70,16 +65,15 @@ def targets(file: Path, folder: Path, seeds: int) -> None:
 
 
 def race(file: Path, folder: Path, seed: int) -> None:
-    ours = python(OURS, file, folder, seed)
-    result, (fitting, work) = evenhand.Result.load(folder), json.loads(ours.output)
+    ours = python(OURS, file, folder, seed, 0)
+    result, remedy = evenhand.Result.load(folder), float(ours.output)
     peer = python(FAIRLEARN, folder, seed, result.get("rate_ratio", stage="after").value)
-    its_work, ratio, accuracy, share = json.loads(peer.output)
-    show(f"seed {seed}: ExponentiatedGradient", peer, f"file to model {its_work:.1f} CPU-s")
-    show("  Evenhand", ours, f"file to models {fitting:.1f} CPU-s, to report {work:.1f}")
-    speeds = its_work / fitting, its_work / work, peer.cpu / ours.cpu
-    print("  {:.1f}x to the models, {:.1f}x to the report, {:.1f}x with start-up".format(*speeds))
+    fitting, ratio, accuracy, share = json.loads(peer.output)
+    show(f"seed {seed}: ExponentiatedGradient, file to model", peer, f"the remedy {fitting:.2f} CPU-s")
+    show("  Evenhand, file to report", ours, f"the remedy {remedy:.2f} CPU-s")
+    print(f"  {fitting / remedy:.1f}x for the remedy, {peer.cpu / ours.cpu:.1f}x for the whole process")
     print(f"  the peer selects {share:.1%}, with a ratio of {ratio:.3f} and an accuracy of {accuracy:.2%}")
-    python(SAME_SHARE, file, folder, seed, share)
+    python(OURS, file, folder, seed, share)
     for name, run in (("by default", result), ("at its share", evenhand.Result.load(folder))):
         own_ratio, own_accuracy = (run.get(metric, stage="after").value for metric in ("rate_ratio", "accuracy"))
         lead = own_accuracy + _slope(run) * (ratio - own_ratio) - accuracy

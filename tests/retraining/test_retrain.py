@@ -94,8 +94,9 @@ def test_nothing_is_chosen_on_held_out_rows(run, skewed):
     assert (saved_model(other).predict_proba(skewed) == saved_model(run).predict_proba(skewed)).all()
 
 
-def test_a_frame_gives_the_same_result_as_its_file(run, skewed):
-    assert retrain(skewed.to_pandas()).estimates == run.estimates
+def test_the_same_table_in_another_form_gives_the_same_result(run, skewed):
+    frame = skewed.to_pandas().iloc[:, ::-1]
+    assert retrain(frame.assign(performance=frame.performance.map("{:e}".format))).estimates == run.estimates
 
 
 def test_the_gap_is_closed_when_men_are_behind(skewed):

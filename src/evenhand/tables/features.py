@@ -9,6 +9,7 @@ from evenhand.tables.numbers import Mark, read_numbers
 from evenhand.tables.spelling import quoted
 
 _GLANCE = 1000
+_NUMBER_LIKE = r"^\W*\d[\d\W]*([eE][+-]\d+)?$"
 _FEW_LABELS = 12
 _FEW_DATES = 24
 
@@ -20,7 +21,7 @@ def read_feature(
     if (dates := _dates(cells)) is not None:
         return dates.cast(pl.Int32).cast(pl.Float64)
     glance = cells.drop_nulls().head(_GLANCE)
-    digits = 0 if cells.dtype.is_nested() else glance.cast(pl.String).str.contains(r"^\W*\d[\d\W]*$").sum()
+    digits = 0 if cells.dtype.is_nested() else glance.cast(pl.String).str.contains(_NUMBER_LIKE).sum()
     if digits or label or cells.dtype.is_numeric():
         try:
             return read_numbers(cells, label, separator=separator, decimal=decimal)

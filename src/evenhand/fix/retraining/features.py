@@ -14,7 +14,7 @@ from evenhand.fix.retraining.options import RetrainOptions
 from evenhand.fix.retraining.reader import Kind
 from evenhand.tables.features import read_feature
 from evenhand.tables.groups import read_groups
-from evenhand.tables.spelling import quoted, words
+from evenhand.tables.spelling import column_key, quoted, words
 
 OUTRIGHT_SHARE = 0.05
 NEAR_COPY_STRENGTH = 0.9
@@ -57,7 +57,8 @@ def choose_features(examples: Examples, options: RetrainOptions, *, drop_proxies
             raise InputError(f"{clash[0]!r} is given as --{flag}, but the new model may not read it. Use it once.")
     kinds: dict[str, Kind] = {}
     values = []
-    for cells in examples.frame.drop(pl.selectors.by_name(list(unread))):
+    # In order of name, so that moving a column in the file does not change the model.
+    for cells in sorted(examples.frame.drop(pl.selectors.by_name(list(unread))), key=lambda it: column_key(it.name)):
         if cells.name in named["text"] or is_prose(cells.filter(examples.training).drop_nulls()):
             kinds[cells.name] = "text"
             continue

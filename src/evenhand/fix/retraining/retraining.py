@@ -15,6 +15,7 @@ from evenhand.fix.retraining.options import Remedy, RetrainOptions
 from evenhand.fix.retraining.report import findings
 from evenhand.fix.retraining.training import STAGES, Training, train
 from evenhand.fix.retraining.views import comparison_views, method_views
+from evenhand.models.skops_io import import_skops
 from evenhand.options import TableSource
 from evenhand.result import Result
 from evenhand.stats.verdicts import judge
@@ -68,12 +69,11 @@ def _choices(training: Training) -> dict[str, Any]:
 
 
 def _save(training: Training, folder: Path) -> dict[str, Any]:
-    import skops.io
-
+    skops = import_skops()
     model = folder / "model.skops"
     with replacing(model) as scratch:
-        skops.io.dump(training.models["after"].pipeline(), scratch)
-        trusted = skops.io.get_untrusted_types(file=scratch)
+        skops.dump(training.models["after"].pipeline(), scratch)
+        trusted = skops.get_untrusted_types(file=scratch)
         rows = write_table(_training_table(training), folder / "training", like=training.examples.people.table)
     return {"model": str(model), "trusted_types": trusted, "output": str(rows)}
 

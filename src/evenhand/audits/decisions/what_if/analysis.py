@@ -51,7 +51,7 @@ def audit_predictor(source: TableSource, options: DecisionOptions) -> Result:
     for flip in flips:
         effects.append(Effect(flip, actual, predictor(changed(frame, table, flip.changes))))
         progress.advance("Flipping", len(effects), len(flips))
-    part = what_if_part(people, effects, Effect(flips[0], actual, again), options.get("margin"))
+    part = what_if_part(people, effects, Effect(flips[0], actual, again))
     result = audit_people(people, audited | {"predictor": _name(options["predictor"])}, [part])
     result.rows = _changed_rows(effects, cells.select(map(table.column, listed(options, "person"))))
     return result

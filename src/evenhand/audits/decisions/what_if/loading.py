@@ -6,6 +6,7 @@ from typing import Any
 
 from evenhand.errors import InputError
 from evenhand.models.function import _described, load_function
+from evenhand.models.skops_io import import_skops
 
 TRUSTED = frozenset(
     {
@@ -40,10 +41,9 @@ def load_predictor(source: Any, trust: Sequence[str]) -> Any:
 def _load_skops(path: Path, trust: Sequence[str]) -> Any:
     if not path.is_file():
         raise InputError(f"{path} is not a file. Give --predictor a skops file, or py:MODULE:FUNCTION.")
-    import skops.io
-
+    skops = import_skops()
     try:
-        needed = skops.io.get_untrusted_types(file=path)
+        needed = skops.get_untrusted_types(file=path)
     except Exception:
         raise InputError(
             f"{path.name} is not a whole skops file. A pickle is never loaded, as it can run any code: save the model "
@@ -55,7 +55,7 @@ def _load_skops(path: Path, trust: Sequence[str]) -> Any:
             "the file's maker, name each with --trust."
         )
     try:
-        return skops.io.load(path, trusted=needed)
+        return skops.load(path, trusted=needed)
     except Exception as error:
         raise InputError(
             f"{path.name} could not be loaded: {_described(error)}. Install the versions that it was saved with."

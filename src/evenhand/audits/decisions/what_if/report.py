@@ -17,7 +17,7 @@ FLIP_MARGIN = 0.01
 _MOST_SUBGROUPS = 200
 
 
-def what_if_part(people: People, effects: list[Effect], repeat: Effect, margin: float | None) -> Part:
+def what_if_part(people: People, effects: list[Effect], repeat: Effect) -> Part:
     """`repeat` holds a second answer to the unchanged table, which shows whether the predictor is random."""
     unstable = int(np.nansum(np.abs(repeat.flipped.decisions - repeat.actual.decisions)))
     everyone = Factor((), [()], np.zeros(len(repeat.change), dtype=np.int32))
@@ -29,7 +29,7 @@ def what_if_part(people: People, effects: list[Effect], repeat: Effect, margin: 
     for found in estimates:
         if len(found.where) == 1 and found.metric == ("flip_effect" if unstable else "flip_rate"):
             found.primary = True
-            found.margin = share_margin(margin if unstable else margin or FLIP_MARGIN)
+            found.margin = share_margin(None if unstable else FLIP_MARGIN)
             found.unmeasurable = "the predictor gave no answer for most rows" if found.missing > found.n else None
     return Part(estimates, partial(_describe, effects, factors[1:], unstable), people.sex)
 
