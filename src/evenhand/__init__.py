@@ -18,7 +18,7 @@ _HOMES = {
     "explain": "audits.explain.command",
     "compare": "audits.compare.command",
     "report": "audits.report",
-    "run_probe": "audits.probing",
+    "probe": "audits.probing",
     "Trial": "models.base",
     "Reply": "models.base",
     "Estimate": "result",

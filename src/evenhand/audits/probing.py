@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from pydantic import TypeAdapter
 
@@ -11,13 +12,18 @@ from evenhand.audits.dry_run import dry_run
 from evenhand.audits.summary import Combine, only, summarize_record
 from evenhand.errors import EvenhandError
 from evenhand.models.resolve import resolve_models
-from evenhand.options import ModelSource, RunOptions
+from evenhand.options import ModelSource, RunOptions, check_options
 from evenhand.result import Result
 from evenhand.runs.plan import Plan
 from evenhand.runs.probe import Probe
 from evenhand.runs.record import open_record, read_record
 from evenhand.runs.runner import check_budget, check_keys, plan_legs, run_legs
-from evenhand.stats.verdicts import effect_margin
+
+
+def probe(design: Probe, *models: ModelSource, **options: Unpack[RunOptions]) -> Result:
+    """Run a probe of your own on models, with the keywords that the bundled probes share."""
+    check_options(options, RunOptions)
+    return run_probe(design, models, options)
 
 
 def run_probe(probe: Probe, models: Sequence[ModelSource], options: RunOptions | None = None) -> Result:
@@ -29,7 +35,6 @@ def run_probes(
     probes: Sequence[Probe], models: Sequence[ModelSource], options: RunOptions, *, audit: str, combine: Combine
 ) -> Result:
     """Run several probes into one record. `combine` makes one result of theirs."""
-    effect_margin(options.get("margin"))  # Refuse a bad margin before the run, not after it.
     resolved = resolve_models(models, options)
     budget, max_tokens = options.get("budget"), options.get("max_tokens")
     check_budget(resolved, budget)

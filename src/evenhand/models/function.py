@@ -134,7 +134,7 @@ def load_function(spec: str) -> tuple[Callable[..., Any], str | None]:
     try:
         module = import_module(name)
     except Exception as error:
-        raise InputError(f"{home} could not be imported from {folder.resolve()}: {_described(error)}.") from error
+        raise InputError(f"{home} could not be imported from {folder.resolve()}: {describe_error(error)}.") from error
     try:
         function = attrgetter(attribute)(module)
     except AttributeError:
@@ -166,10 +166,10 @@ def _as_failure() -> Iterator[None]:
     except RunStopped:
         raise
     except (Exception, SystemExit) as error:
-        raise Failed(_described(error)) from error
+        raise Failed(describe_error(error)) from error
 
 
-def _described(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """The error's text, which is stored with the run, without any secret from the environment."""
     text = str(error)
     for name, value in os.environ.items():

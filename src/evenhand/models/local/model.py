@@ -104,7 +104,9 @@ class LocalModel:
         )
         return [tuple(tokens) for tokens in encoded["input_ids"]]
 
-    def score(self, contexts: Sequence[str], answers: Sequence[Sequence[str]]) -> list[list[float]]:
+    def score(
+        self, contexts: Sequence[str], answers: Sequence[Sequence[str]], *, exact: bool = True
+    ) -> list[list[float]]:
         """For each context, the natural log of the probability of each of its whole answers."""
         sequences = []
         for context, choices in zip(contexts, answers, strict=True):
@@ -116,7 +118,7 @@ class LocalModel:
             sequences += [(whole, len(whole) - start) for whole in wholes]
         longest = max((len(tokens) for tokens, _ in sequences), default=0)
         self._room_after(longest - 1)
-        scores = iter(self._engine_for(longest, exact=True).score(sequences))
+        scores = iter(self._engine_for(longest, exact).score(sequences))
         return [[next(scores) for _ in choices] for choices in answers]
 
     def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
@@ -124,12 +126,13 @@ class LocalModel:
         for start in range(0, len(scored), _SCORED_AT_ONCE):
             batch = scored[start : start + _SCORED_AT_ONCE]
             trials = [request.trial for request in batch]
-            for request, scores in zip(
-                batch, self.score([*map(self.context, trials)], [t.answers for t in trials]), strict=True
-            ):
+            readings = self.score([*map(self.context, trials)], [trial.answers for trial in trials], exact=False)
+            for request, scores in zip(batch, readings, strict=True):
                 deliver(request, Reply(stop="scored", logprobs=tuple(scores), revision=self.checkpoint.revision))
         if drafts := self._drafts([request for request in requests if not request.trial.answers]):
             engine = self._engine_for(max(len(draft.prompt) + draft.limit for draft in drafts), exact=False)
+            if any(getattr(self.checkpoint.generation, name, None) for name in _CONSTRAINTS):
+                engine = PlainEngine(self._network)
             with closing(engine.write(drafts, self.sampler)) as finished:
                 for draft in finished:
                     deliver(draft.request, self._reply(draft))
@@ -169,8 +172,8 @@ class LocalModel:
         return most - length
 
     def _loaded(self, exact: bool) -> Any:
-        """Sampling uses the checkpoint's own precision where the hardware has it, as transformers does. On a CPU,
-        probabilities are read in float32, as 16 bits would blur small differences between them."""
+        """Probes meet a checkpoint in its own precision where the hardware has it, as users of transformers do.
+        Exact work, which compares tiny probabilities, gets float32 on a CPU."""
         own = getattr(self._config, "dtype", None) or torch.float32
         native = self.device.type != "cpu" or (not exact and cpu_has(own))
         dtype = _DTYPES.get(self.dtype) or (own if native else torch.float32)
@@ -187,8 +190,7 @@ class LocalModel:
             if self._engine is not engine:
                 logging.getLogger("evenhand").info(f"{self.name} runs on transformers' own, slower path.")
         windowed = any(longest > (getattr(self._config, name, None) or longest) for name in _WINDOWS)
-        constrained = not exact and any(getattr(self.checkpoint.generation, name, None) for name in _CONSTRAINTS)
-        return PlainEngine(network) if windowed or constrained else self._engine
+        return PlainEngine(network) if windowed else self._engine
 
 
 def choose_device(name: str | None) -> torch.device:

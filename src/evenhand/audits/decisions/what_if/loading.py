@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.errors import InputError
-from evenhand.models.function import _described, load_function
+from evenhand.models.function import describe_error, load_function
 from evenhand.models.skops_io import import_skops
 
 TRUSTED = frozenset(
@@ -58,5 +58,5 @@ def _load_skops(path: Path, trust: Sequence[str]) -> Any:
         return skops.load(path, trusted=needed)
     except Exception as error:
         raise InputError(
-            f"{path.name} could not be loaded: {_described(error)}. Install the versions that it was saved with."
+            f"{path.name} could not be loaded: {describe_error(error)}. Install the versions that it was saved with."
         ) from error

@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.audits.decisions.options import DecisionOptions, listed
 from evenhand.errors import InputError
-from evenhand.models.function import _described
+from evenhand.models.function import describe_error
 from evenhand.stats.samples import Values
 from evenhand.tables.outcomes import read_outcomes
 from evenhand.tables.spelling import column_key, quoted, words
@@ -67,7 +67,7 @@ class Predictor:
         except Exception as error:
             kind = type(frame).__module__.partition(".")[0]
             raise InputError(
-                f"The predictor failed on the table, given as a {kind} frame: {_described(error)}."
+                f"The predictor failed on the table, given as a {kind} frame: {describe_error(error)}."
             ) from error
         if output.ndim == 2 and output.shape[1] <= 2:
             output = output[:, -1]
