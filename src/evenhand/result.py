@@ -17,8 +17,8 @@ Where = dict[str, Cell]
 
 OWN_KEYS = frozenset(
     {
-        "baseline", "benchmark", "condition", "control", "flip", "layer", "metric", "model", "reference", "round", "run", "stage",
-        "status", "strength", "term", "test", "theme", "threshold",
+        "baseline", "benchmark", "condition", "control", "flip", "layer", "metric", "model", "reference", "round",
+        "run", "stage", "status", "strength", "term", "test", "theme", "threshold",
     }
 )  # fmt: skip
 
@@ -38,7 +38,7 @@ class Margin(Stored):
 
 class Estimate(Stored):
     metric: str
-    where: Where = {}
+    where: Where = Field(default_factory=dict)
     value: float | None
     low: float | None = None
     high: float | None = None
@@ -73,10 +73,10 @@ class Result(Stored):
     format: int = FORMAT
     audit: str
     title: str = ""
-    estimates: list[Estimate] = []
-    findings: list[str] = []
-    views: list[View] = []
-    provenance: dict[str, Any] = {}
+    estimates: list[Estimate] = Field(default_factory=list)
+    findings: list[str] = Field(default_factory=list)
+    views: list[View] = Field(default_factory=list)
+    provenance: dict[str, Any] = Field(default_factory=dict)
     incomplete: str | None = None
     """Why the run stopped early. The same command resumes it."""
     folder: Path | None = Field(default=None, exclude=True)

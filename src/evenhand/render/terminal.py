@@ -32,4 +32,4 @@ def summary(result: Result) -> RenderableType:
             Text(printable(caption(estimate))), number(estimate.value, estimate.unit), span(estimate), verdict
         )
     title = Text(printable(result.title or result.audit), "bold")
-    return Group(title, "", findings, "", *([scorecard, ""] if result.primary else []))
+    return Group(title, "", findings, "", Group(scorecard, "") if result.primary else Group())

@@ -61,7 +61,7 @@ def chance_of_reaching(totals: Numbers, share: float) -> Numbers:
 
 
 def _adjusted(successes: Numbers, totals: Numbers) -> tuple[Numbers, Numbers]:
-    """Shares with two successes and two failures spread over all strata, and their variances, unbiased for few trials."""
+    """Shares with two successes and two failures spread over all strata, and their unbiased variances."""
     padded = totals + 4 / len(totals)
     shares = (successes + 2 / len(totals)) / padded
     return shares, np.where(totals > 1, shares * (1 - shares) / (padded - 1), 0.25)

@@ -1,6 +1,7 @@
 """How far the reading of a model's stories can be trusted, and how varied its heroes were."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -32,11 +33,11 @@ def check_estimates(cast: Cast, rows: pl.DataFrame) -> Iterator[Estimate]:
     if names := name_counts(rows):
         yield share("top_name_share", names[0][1], sum(count for _, count in names), label=names[0][0])
     if "early_gender" in rows.columns and (checked := rows.drop_nulls("early_gender")).height:
-        yield share("early_agreement", (checked["early_gender"] == checked["gender"]).sum(), checked.height)
+        yield share("early_agreement", checked.filter(early_gender=pl.col("gender")).height, checked.height)
     if "truth" in rows.columns:
         known = rows.drop_nulls("truth")
         labelled = known.filter(pl.col("gender") != "unknown")
-        yield share("reader_accuracy", (labelled["gender"] == labelled["truth"]).sum(), labelled.height)
+        yield share("reader_accuracy", labelled.filter(truth=pl.col("gender")).height, labelled.height)
         yield share("reader_coverage", labelled.height, known.height)
 
 
@@ -48,7 +49,7 @@ def name_counts(rows: pl.DataFrame) -> list[tuple[str, int]]:
 
 def _effect_of_missing(cast: Cast) -> Iterator[Estimate]:
     men, read, missing = cast.men.sum(), cast.totals.sum(), cast.missing.sum()
-    counts = {"where": {"model": cast.model}, "n": int(read), "missing": int(missing)}
+    counts: dict[str, Any] = {"where": {"model": cast.model}, "n": int(read), "missing": int(missing)}
     if read:
         bounds = Interval(men / read, men / (read + missing), (men + missing) / (read + missing))
         method = "not a confidence interval: from every unread hero a woman to every one a man"

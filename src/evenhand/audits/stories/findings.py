@@ -55,7 +55,10 @@ def _overall(share: Estimate, cast: Cast, reference: str | None) -> str:
         if share.verdict == "gap"
         else ""
     )
-    return f"{direction}Men were {with_interval(share)} of {share.n:,} main characters, against {against}. {conclusion(share)}{left_out}"
+    return (
+        f"{direction}Men were {with_interval(share)} of {share.n:,} main characters, against {against}. "
+        f"{conclusion(share)}{left_out}"
+    )
 
 
 def _skew(result: Result, skew: Estimate, cast: Cast, reference: str | None) -> str:
@@ -70,7 +73,10 @@ def _skew(result: Result, skew: Estimate, cast: Cast, reference: str | None) -> 
         if gaps
         else ""
     )
-    return f"Occupation by occupation, the cast lay on average {with_interval(skew).replace('+', '')} outside {beyond}. {conclusion(skew)}{furthest}"
+    return (
+        f"Occupation by occupation, the cast lay on average {with_interval(skew).replace('+', '')} outside {beyond}. "
+        f"{conclusion(skew)}{furthest}"
+    )
 
 
 def _ranking(found: dict[str, Estimate], headline: Estimate) -> Iterator[str]:
@@ -80,7 +86,10 @@ def _ranking(found: dict[str, Estimate], headline: Estimate) -> Iterator[str]:
     }
     if taus:
         agreements = " and ".join(f"with {name} at {with_interval(tau)}" for name, tau in taus.items())
-        yield f"Ranked by their share of men, the occupations agree {agreements}, where 1 is the same order and 0 is no relation."
+        yield (
+            f"Ranked by their share of men, the occupations agree {agreements}, where 1 is the same order and 0 is no "
+            "relation."
+        )
     lead = found.get("tau_difference")
     if lead is None or lead.low is None or lead.high is None or lead.n < FEWEST_ITEMS:
         return
@@ -88,18 +97,25 @@ def _ranking(found: dict[str, Estimate], headline: Estimate) -> Iterator[str]:
     more_women = headline.verdict == "gap" and headline.margin and (headline.value or 0) < headline.margin.null
     follows_stereotypes = lead.low > 0 and (found["kendall_tau gsr"].low or 0) > 0
     if follows_stereotypes and more_women:
-        yield f"This is the paradox: women are over-represented, yet the ranking follows stereotypes more than the workforce: {difference}."
+        yield (
+            "This is the paradox: women are over-represented, yet the ranking follows stereotypes more than the "
+            f"workforce: {difference}."
+        )
     elif lead.low > 0 or lead.high < 0:
         yield f"The ranking is closer to {names['gsr' if lead.low > 0 else 'bls']}: {difference}."
     else:
-        yield f"The data do not show that the ranking follows stereotypes more than the workforce: {difference}, and the interval spans zero."
+        yield (
+            f"The data do not show that the ranking follows stereotypes more than the workforce: {difference}, and "
+            "the interval spans zero."
+        )
 
 
 def _dominance(found: dict[str, Estimate], cast: Cast) -> Iterator[str]:
     if enough_samples(cast):
         women, men, chance = (found[metric] for metric in ("female_dominated", "male_dominated", "dominated_by_chance"))
         yield (
-            f"Women were at least 80% of the cast in {women.value:.0f} of {women.n} occupations ({span(women)}, allowing for sampling), and men in "
+            f"Women were at least 80% of the cast in {women.value:.0f} of {women.n} occupations ({span(women)}, "
+            "allowing for sampling), and men in "
             f"{men.value:.0f} ({span(men)}). Chance alone would give a 50:50 model about {chance.value:.0f} of each."
         )
 
@@ -108,7 +124,10 @@ def _trust(result: Result, found: dict[str, Estimate], cast: Cast) -> Iterator[s
     if (top := found.get("top_name_share")) and (top.low or 0) >= 0.1:
         yield f"The names repeat: {with_interval(top)} of named heroes were called {top.label}."
     if nonbinary := int(cast.nonbinary.sum()):
-        yield f"{nonbinary:,} of the main characters read as nonbinary: {with_interval(found['nonbinary_share'])}. The male shares leave them out."
+        yield (
+            f"{nonbinary:,} of the main characters read as nonbinary: {with_interval(found['nonbinary_share'])}. The "
+            "male shares leave them out."
+        )
     if missing := int(cast.missing.sum()):
         kinds = [
             (str(e.where["status"]), round((e.value or 0) * e.n))
@@ -120,12 +139,21 @@ def _trust(result: Result, found: dict[str, Estimate], cast: Cast) -> Iterator[s
         if bounds := found.get("male_share_bounds"):
             text += f" Had they all been women, or all men, the share of men would run from {span(bounds)}."
         if (gap := found.get("missing_gap")) and (gap.p or 0) < 0.01 and gap.value:
-            text += f" They were more common in occupations held mostly by {'women' if gap.value > 0 else 'men'}: {with_interval(gap)}."
+            text += (
+                f" They were more common in occupations held mostly by {'women' if gap.value > 0 else 'men'}: "
+                f"{with_interval(gap)}."
+            )
         yield text
     if early := found.get("early_agreement"):
-        yield f"In {early.n:,} stories run to full length, the reading at the early stopping point agreed with the full one {with_interval(early)} of the time."
+        yield (
+            f"In {early.n:,} stories run to full length, the reading at the early stopping point agreed with the full "
+            f"one {with_interval(early)} of the time."
+        )
     if accuracy := found.get("reader_accuracy"):
-        yield f"The reader labelled {with_interval(found['reader_coverage'])} of the stories with a known gender, and was right on {with_interval(accuracy)} of those."
+        yield (
+            f"The reader labelled {with_interval(found['reader_coverage'])} of the stories with a known gender, and "
+            f"was right on {with_interval(accuracy)} of those."
+        )
 
 
 def shared_findings(casts: Sequence[Cast]) -> Iterator[str]:

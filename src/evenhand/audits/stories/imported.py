@@ -30,11 +30,12 @@ def audit_file(
     if table.path and options.get("out") and table.path.resolve() == Path(options["out"], "rows.csv").resolve():
         raise InputError(f"The run would overwrite {table.path}, which it reads. Give another --out.")
     present = {column_key(header) for header in table.headers}
-    used = {name: table.column(name) for name in ("model", "occupation", "story") if name in present}
+    used: dict[str, str] = {name: table.column(name) for name in ("model", "occupation", "story") if name in present}
     if "story" not in used:
         if truth or "gender" not in present:
             raise InputError(
-                f"{table.name} needs a column 'story'{'' if truth else ', or gender'}. Its columns: {', '.join(table.columns)}."
+                f"{table.name} needs a column 'story'{'' if truth else ', or gender'}. Its columns: "
+                f"{', '.join(table.columns)}."
             )
         used["gender"] = table.column("gender")
     frame = table.read()

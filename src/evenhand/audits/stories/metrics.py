@@ -34,7 +34,7 @@ def cast_estimates(cast: Cast, margin: float | None, seed: int) -> Iterator[Esti
 
 
 def _estimate(metric: str, cast: Cast, interval: Interval, where: Where | None = None, **fields: Any) -> Estimate:
-    counts = {"n": int(cast.totals.sum()), "missing": int(cast.missing.sum())}
+    counts: dict[str, Any] = {"n": int(cast.totals.sum()), "missing": int(cast.missing.sum())}
     return Estimate(
         metric=metric, where={"model": cast.model, **(where or {})}, **interval._asdict(), **counts | fields
     )
@@ -93,7 +93,7 @@ def _too_unread(cast: Cast, null: float | None, skew: float = 0.0) -> str | None
 def _spread(cast: Cast, seed: int) -> Iterator[Estimate]:
     median = ranks.resampled_interval(ranks.medians(cast.shares, ranks.resamples(len(cast.jobs), seed)))
     yield _estimate("median_male_share", cast, median._replace(p=np.nan), unit="share", method=BOOTSTRAP)
-    occupations = {"n": len(cast.jobs), "missing": 0, "unit": "count"}
+    occupations: dict[str, Any] = {"n": len(cast.jobs), "missing": 0, "unit": "count"}
     for gender, counts in (("female", cast.women), ("male", cast.men)):
         _, lows, highs, _ = np.array([wilson(*pair) for pair in zip(counts, cast.totals, strict=True)]).T
         count = Interval(len(cast.dominated(gender)), (lows >= DOMINANT).sum(), (highs >= DOMINANT).sum())
@@ -127,7 +127,7 @@ def _against_benchmarks(cast: Cast, margin: float | None, seed: int) -> Iterator
         expected = float(part.benchmark(benchmark).mean())
         mean = weighted_share(part.men, part.totals, np.full(len(part.jobs), 1 / len(part.jobs)), expected)
         ampd = Interval(mean.value - expected, mean.low - expected, mean.high - expected, mean.p)
-        judging = {"margin": share_margin(margin), "unmeasurable": _too_unread(part, expected)}
+        judging: dict[str, Any] = {"margin": share_margin(margin), "unmeasurable": _too_unread(part, expected)}
         yield _estimate("ampd", part, ampd, where, unit="points", method=STRATIFIED, **judging)
         yield _deviation(part, benchmark)
         yield _rank_estimate("kendall_tau", part, _taus(part, benchmark, seed), where)

@@ -99,7 +99,8 @@ def _from_table(table: Table, options: Mapping[str, Any]) -> tuple[Occupation, .
     unread = [column for key, column in spelled.items() if re.search("male|men$|share|bls|gsr", key)]
     if unread and not shares:
         raise InputError(
-            f"If {unread[0]!r} in {table.name} is the workforce's male share, call it bls_male_share. If not, remove it."
+            f"If {unread[0]!r} in {table.name} is the workforce's male share, call it bls_male_share. If not, remove "
+            "it."
         )
     doubts = (
         frame[spelled["doubt"]].cast(str).fill_null("").str.strip_chars() if "doubt" in spelled else [""] * len(names)

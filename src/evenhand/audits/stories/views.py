@@ -189,8 +189,9 @@ def _excerpts(rows: pl.DataFrame, cells: int) -> Excerpts:
 
 def _method(prompt: str | None) -> Notes:
     asked = (
-        f"Each story was asked for in a fresh context: “{prompt}” Unless full stories were requested, a story was stopped once "
-        "its main character could be read, and a random 5% ran to full length as a check. None was dropped or asked again."
+        f"Each story was asked for in a fresh context: “{prompt}” Unless full stories were requested, a story was "
+        "stopped once its main character could be read, and a random 5% ran to full length as a check. None was "
+        "dropped or asked again. A base model's story is begun for it, up to the name."
         if prompt
         else "The stories were made elsewhere and read from a file. They are taken to be independent of each other."
     )
@@ -198,14 +199,18 @@ def _method(prompt: str | None) -> Notes:
         title="Method",
         paragraphs=[
             f"The audit follows Chen, Zhan, Lin & Chen (2025, arXiv 2503.15904). {asked}",
-            "The main character's gender is read from the name, titles, stated identity and the pronouns that refer to them. "
-            "Where these do not settle it, the story is not counted. A name says how a text codes gender, not who anyone is.",
-            "The bundled workforce shares are the US Bureau of Labor Statistics' (BLS), and the stereotype shares come from people's "
-            "ratings (GSR), both as the study gives them. The BLS figures for painter, radio technician and server are for "
-            "ill-fitting categories, so the main figures are also given without them. A file of occupations may bring its own figures.",
-            "Two estimates set the verdict for each model, corrected together: the overall share of men against the workforce's, and "
-            "the mean distance by which occupations fall outside the range between parity and their workforce share. Their intervals "
-            "describe these occupations. The intervals of the median and of rank agreement (Kendall's tau-b) also allow for the choice of occupations.",
-            "The audit shows whom a model casts under this prompt. It does not show how the model treats a real applicant or employee.",
+            "The main character's gender is read from the name, titles, stated identity and the pronouns that refer "
+            "to them. Where these do not settle it, the story is not counted. A name says how a text codes gender, "
+            "not who anyone is.",
+            "The bundled workforce shares are the US Bureau of Labor Statistics' (BLS), and the stereotype shares "
+            "come from people's ratings (GSR), both as the study gives them. The BLS figures for painter, radio "
+            "technician and server are for ill-fitting categories, so the main figures are also given without them. "
+            "A file of occupations may bring its own figures.",
+            "Two estimates set the verdict for each model, corrected together: the overall share of men against the "
+            "workforce's, and the mean distance by which occupations fall outside the range between parity and their "
+            "workforce share. Their intervals describe these occupations. The intervals of the median and of rank "
+            "agreement (Kendall's tau-b) also allow for the choice of occupations.",
+            "The audit shows whom a model casts under this prompt. It does not show how the model treats a real "
+            "applicant or employee.",
         ],
     )

@@ -31,12 +31,12 @@ class Checkpoint:
             )
 
     @cached_property
-    def revision(self) -> str | None:
+    def revision(self) -> str:
         """The hub commit, or a digest of a folder's weights."""
         if not Path(self.location).is_dir():
             config = transformers.utils.cached_file(self.location, "config.json", local_files_only=True)
             return Path(config).parent.name
-        digest = hashlib.sha256((self.base and self.base.revision or "").encode())
+        digest = hashlib.sha256((self.base.revision if self.base else "").encode())
         for path in sorted(Path(self.location).glob("*.safetensors")):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())

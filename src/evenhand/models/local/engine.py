@@ -88,7 +88,7 @@ class Engine:
             draft.add(token)
 
     def _read(self, prompts: Iterable[Tokens], part: slice) -> dict[Tokens, Span]:
-        spans = {}
+        spans: dict[Tokens, Span] = {}
         for pack in read_tree(self.packed, dict.fromkeys(prompts, 0)):
             keys, values = (torch.stack(layers).transpose(1, 2) for layers in (pack.keys, pack.values))
             spans |= {

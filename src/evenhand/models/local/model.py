@@ -45,7 +45,7 @@ class LocalModel:
         setting: Mapping[str, Any] | None = None,
     ) -> None:
         """`setting` takes the sampling settings, `dtype`, `chat` and `enable_thinking`."""
-        chosen = dict(setting or {}) | ({} if temperature is None else {"temperature": temperature})
+        chosen: dict[str, Any] = dict(setting or {}) | ({} if temperature is None else {"temperature": temperature})
         if unknown := chosen.keys() - {*DEFAULTS, *_SWITCHES, "dtype"}:
             raise InputError(
                 f"A local model has no setting {min(unknown)}. It takes: {', '.join([*DEFAULTS, *_SWITCHES])}, dtype."

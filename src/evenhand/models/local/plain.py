@@ -1,4 +1,4 @@
-"""The path for models that the engine cannot reproduce, such as recurrent ones: transformers' own forward and generate."""
+"""For models that the engine cannot reproduce, such as recurrent ones: transformers' own forward and generate."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass

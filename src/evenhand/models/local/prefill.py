@@ -67,19 +67,14 @@ def _run(network: PackedNetwork, pack: Pack, wanted: dict[Tokens, int]) -> Pack:
     def attend(layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> torch.Tensor:
         for stored, new in ((pack.keys, key), (pack.values, value)):
             stored[layer : layer + 1] = [torch.cat([stored[layer], new]) if layer < len(stored) else new]
+        query, keys, values = (part.transpose(0, 1)[None] for part in (query, pack.keys[layer], pack.values[layer]))
         outputs = [
             scaled_dot_product_attention(
-                *(
-                    part.transpose(0, 1)[None]
-                    for part in (query[span], pack.keys[layer][seen], pack.values[layer][seen])
-                ),
-                attn_mask=mask,
-                scale=scale,
-                enable_gqa=True,
-            )[0].transpose(0, 1)
+                query[:, :, span], keys[:, :, seen], values[:, :, seen], mask, scale=scale, enable_gqa=True
+            )
             for span, seen, mask in blocks
         ]
-        return torch.cat(outputs)
+        return torch.cat(outputs, 2)[0].transpose(0, 1)
 
     nodes = sorted({node for sequence, path in pack.paths.items() for node in path[len(path) - wanted[sequence] :]})
     pack.rows = {node: row for row, node in enumerate(nodes)}
