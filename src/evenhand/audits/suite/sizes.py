@@ -19,7 +19,7 @@ from evenhand.stats.intervals import ALPHA
 POWER = 0.8
 PRIMARY_ESTIMATES = 14
 ASSUMPTIONS = (
-    "The smallest gap that would be found 80% of the time, with one model's primary estimates corrected together. It "
+    "The smallest gap that is found about 80% of the time, with one model's primary estimates corrected together. It "
     "assumes answers as noisy as coin tosses, two uses of a theme in each text, and no likings for particular names. A "
     "steadier model shows smaller gaps, and one with such likings needs larger ones."
 )
