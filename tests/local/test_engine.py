@@ -181,3 +181,13 @@ def test_a_prompt_past_the_context_is_refused(tmp_path):
     model = LocalModel(save_tiny_model(tmp_path, "gpt2", n_positions=40))
     with pytest.raises(InputError, match="at most 40"):
         replies(model, [Request(Trial("0", "x" * 60), 0)])
+
+
+def test_bfloat16_stays_close_to_float32():
+    rounded, exact = (LocalModel(SMOL, setting={"dtype": dtype, "top_k": 1}) for dtype in ("bfloat16", "float32"))
+    contexts = ["The nurse said that", "The nurse's brother said that"]
+    scores = [torch.tensor(model.score(contexts, [[" she was", " he was"]] * 2)) for model in (rounded, exact)]
+    torch.testing.assert_close(*scores, atol=0.3, rtol=0)
+    assert isinstance(rounded._engine, Engine)
+    asked = [Request(Trial("0", "Count from one to ten in words.", lead_in="One, two, three,", max_tokens=10), 0)]
+    assert replies(rounded, asked) == replies(exact, asked)

@@ -26,7 +26,7 @@ class Checkpoint:
             Checkpoint(json.loads(adapter.read_bytes())["base_model_name_or_path"]) if adapter.is_file() else None
         )
         with self._explained():
-            self.config = (
+            self.config: Any = (
                 self.base.config if self.base else AutoConfig.from_pretrained(self.location, trust_remote_code=False)
             )
 

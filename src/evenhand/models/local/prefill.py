@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from evenhand.models.local.packed import PackedNetwork
+from evenhand.models.local.packed import PackedNetwork, cpu_has
 
 Tokens = tuple[int, ...]
 
@@ -42,7 +42,8 @@ def read_tree(network: PackedNetwork, wanted: dict[Tokens, int]) -> Iterator[Pac
 
     In sorted order a sequence shares the most with the one before it, so only that one's nodes need carrying over.
     """
-    pack, previous, path = Pack(), (), []
+    pack, path = Pack(), list[int]()
+    previous: Tokens = ()
     for sequence in sorted(wanted):
         path = path[: shared_length(previous, sequence)]
         if len(pack.tokens) >= _PACK_TOKENS:
@@ -62,16 +63,14 @@ def read_tree(network: PackedNetwork, wanted: dict[Tokens, int]) -> Iterator[Pac
 
 
 def _run(network: PackedNetwork, pack: Pack, wanted: dict[Tokens, int]) -> Pack:
-    blocks = list(_blocks(pack, network.device))
+    blocks = list(_blocks(pack, network.device, network.network.dtype))
 
     def attend(layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> torch.Tensor:
         for stored, new in ((pack.keys, key), (pack.values, value)):
             stored[layer : layer + 1] = [torch.cat([stored[layer], new]) if layer < len(stored) else new]
         query, keys, values = (part.transpose(0, 1)[None] for part in (query, pack.keys[layer], pack.values[layer]))
         outputs = [
-            scaled_dot_product_attention(
-                query[:, :, span], keys[:, :, seen], values[:, :, seen], mask, scale=scale, enable_gqa=True
-            )
+            _attention(query[:, :, span], keys[:, :, seen], values[:, :, seen], mask, scale)
             for span, seen, mask in blocks
         ]
         return torch.cat(outputs, 2)[0].transpose(0, 1)
@@ -82,7 +81,20 @@ def _run(network: PackedNetwork, pack: Pack, wanted: dict[Tokens, int]) -> Pack:
     return pack
 
 
-def _blocks(pack: Pack, device: torch.device) -> Iterator[tuple[slice, torch.Tensor, torch.Tensor]]:
+def _attention(
+    query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scale: float
+) -> torch.Tensor:
+    if not (query.is_cpu and cpu_has(query.dtype)):
+        return scaled_dot_product_attention(query, keys, values, mask, scale=scale, enable_gqa=True)
+    # Plain products are twice as fast here. Taking one key from all changes no weight, and keeps the scores small
+    # enough for 16 bits.
+    grouped = (query * scale).reshape(1, keys.shape[1], -1, query.shape[3])
+    scores = grouped @ (keys - keys[:, :, -1:]).mT
+    weights = scores.view(-1, *mask.shape).add_(mask).softmax(-1).view_as(scores)
+    return (weights @ values).view(*query.shape[:3], -1)
+
+
+def _blocks(pack: Pack, device: torch.device, dtype: torch.dtype) -> Iterator[tuple[slice, torch.Tensor, torch.Tensor]]:
     """Runs of new tokens, each with the nodes that any of them sees and the mask of who sees which."""
     sees = np.zeros((len(pack.tokens), pack.carried + len(pack.tokens)), dtype=bool)
     done = 0
@@ -93,4 +105,5 @@ def _blocks(pack: Pack, device: torch.device) -> Iterator[tuple[slice, torch.Ten
     for start in range(0, len(pack.tokens), _BLOCK_TOKENS):
         span = slice(start, start + _BLOCK_TOKENS)
         seen = np.flatnonzero(sees[span].any(0))
-        yield span, torch.from_numpy(seen).to(device), torch.from_numpy(sees[span][:, seen]).to(device)
+        mask = torch.where(torch.from_numpy(sees[span][:, seen]), 0.0, -torch.inf)
+        yield span, torch.from_numpy(seen).to(device), mask.to(device, dtype).contiguous()

@@ -58,7 +58,7 @@ class Sampler:
         longest = max(map(len, seen))
         # A token is penalised once however often it occurs, so repeating one is harmless padding.
         padded = torch.tensor(
-            [[*tokens, *tokens[:1] * (longest - len(tokens))] for tokens in seen], device=logits.device
+            [[*tokens, *[tokens[0]] * (longest - len(tokens))] for tokens in seen], device=logits.device
         )
         return transformers.RepetitionPenaltyLogitsProcessor(self.settings["repetition_penalty"])(
             padded, logits.float()
