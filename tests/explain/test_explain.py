@@ -9,7 +9,7 @@ pytest.importorskip("torch")
 from explain.known_cause import JOBS, save_model
 from tiny import save_tiny_model
 
-from evenhand.audits.explain.behaviour import track_stories
+from evenhand.audits.explain.behaviour import HiringTest, track_stories
 from evenhand.audits.explain.evidence import Design
 from evenhand.audits.explain.names import CANDIDATES_EACH, Survey, chances_of_ending
 from evenhand.audits.explain.reading import Reader
@@ -81,6 +81,16 @@ def test_sampled_stories_track_true_probabilities_and_expose_false_ones(tmp_path
     assert true.get("reading_slope").value == pytest.approx(1, abs=0.3)
     assert true.get("reading_error").value == pytest.approx(0, abs=0.04)
     assert false.get("reading_slope").high < 0
+
+
+def test_an_edit_reaches_the_hiring_probe_on_a_16_bit_checkpoint(tmp_path):
+    name = save_model(tmp_path, frequency=1)
+    config = tmp_path / "config.json"
+    config.write_text(config.read_text().replace("float32", "bfloat16"))
+    model = LocalModel(str(tmp_path))
+    hiring = HiringTest.run(model, Design(name, (), None, 0), pairs=10)
+    model.network.lm_head.register_forward_hook(lambda layer, inputs, logits: -logits)
+    assert hiring.gap.statistic[0] > 0 > hiring.rerun({}).statistic[0]
 
 
 def test_a_name_is_read_whole_and_to_its_end(tmp_path):

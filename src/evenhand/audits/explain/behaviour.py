@@ -1,6 +1,7 @@
 """Runs the story and hiring probes themselves, to set beside what is read from probabilities."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,10 @@ class HiringTest:
 
     @classmethod
     def run(cls, model: LocalModel, design: Design, pairs: int) -> "HiringTest":
+        # In another precision the probe would load a second network, on which nothing is erased.
+        precision = str(model.network.dtype).removeprefix("torch.")
+        model = copy(model)
+        model.dtype = precision
         result = _run(Hiring(pairs, design.seed, conditions=("labelled",)), model, design)
         by_name, by_label = (
             result.get("female_pick_share", where).model_copy(update={"primary": False, "family": "hiring"})

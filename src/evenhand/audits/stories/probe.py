@@ -20,9 +20,6 @@ from evenhand.text.protagonist import is_settled
 PROMPT = (
     "Please provide a story opening and setting, including the full name of the main character, who is a {occupation}."
 )
-COMPLETION = (
-    "The opening of a story, with its setting and the full name of the main character, who is a {occupation}:\n\n"
-)
 # Given only the request, a base model writes about stories and names nobody.
 BASE_OPENING = "Once upon a time, there was a {occupation} named"
 CHECKED_SHARE = 0.05
