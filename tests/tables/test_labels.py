@@ -13,6 +13,8 @@ from evenhand.tables.outcomes import read_outcomes
     [
         ("Gender", ["F", "female", "Female ", "Woman", "ＭＡＬＥ."], None, ["female"] * 4 + ["male"]),
         ("sex", ["Non-binary", "Prefer not to say", None, " ", "m"], None, ["nonbinary", None, None, None, "male"]),
+        ("sex", ["F - Female", "Male (M)", "Non-binary / third gender"], None, ["female", "male", "nonbinary"]),
+        ("Race", ["Black/Other", "Unknown/Not specified", "Did not disclose"], None, ["Black/Other", None, None]),
         ("q7", ["F", "M"], None, ["female", "male"]),
         ("is_female", [True, False, None], None, ["female", "male", None]),
         ("sex", [1.0, 2.0, float("nan")], ["1=male", "Sex:2=F"], ["male", "female", None]),
@@ -31,6 +33,8 @@ def test_groups(name, cells, label, expected):
     [
         ("GenderCode", [1, 2], "--label"),
         ("sex", ["female", "male", "femle"], "'femle'"),
+        ("sex", ["female", "male", "Male/Female"], "'Male/Female'"),
+        ("race", ["White", "All"], "twice"),
         ("id", range(5000), "limit"),
         ("race", ["White", "Total"], "twice"),
     ],
@@ -122,3 +126,13 @@ def test_people_are_matched_by_identifier_and_blanks_are_nobody():
 
 def test_a_negative_zero_is_the_label_zero():
     assert read_groups(pl.Series("grade", [-0.0, 1.0, 0.0, 0.0])).values.to_list() == ["0", "1", "0", "0"]
+
+
+def test_money_as_accountants_write_it():
+    assert read_numbers(pl.Series("pay", ["$2,790", "($300)"])).to_list() == [2790, -300]
+    assert read_numbers(pl.Series("pay", ["52.333 EUR", "900 EUR"])).to_list() == [52333, 900]
+
+
+def test_percentages_beside_fractions_are_refused():
+    with pytest.raises(InputError, match="fractions"):
+        read_numbers(pl.Series("score", ["85%", "0.9"]))

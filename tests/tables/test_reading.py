@@ -155,3 +155,9 @@ def test_a_stray_cell_far_away_is_refused(tmp_path):
         page.write("XFD1048576", "x")
     with pytest.raises(InputError, match="reaches XFD1048576"):
         rows_of(tmp_path / "a.xlsx")
+
+
+def test_a_pandas_frame_keeps_its_values_and_types():
+    columns = {"id": [2**60 + 1, None], "on": [True, None], "day": [datetime.date(2026, 1, 31), None]}
+    frame = pd.DataFrame(columns, dtype=object).astype({"id": "Int64", "on": "boolean"})
+    assert read_table(frame).read().to_dict(as_series=False) == columns

@@ -12,16 +12,22 @@ _GLANCE = 1000
 _NUMBER_LIKE = r"^\W*\d[\d\W]*([eE][+-]\d+)?$"
 _FEW_LABELS = 12
 _FEW_DATES = 24
+_SECONDS_A_DAY = 86_400
+_DATE = r"^\s*(\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4})"
 
 
 def read_feature(
     cells: pl.Series, label: Pairs | None = None, *, separator: str | None = None, decimal: Mark | None = None
 ) -> pl.Series:
-    """Floats if the column holds numbers or dates (as days), and otherwise an Enum. Blanks are null."""
+    """Floats if the column holds numbers, dates or durations (as days), and otherwise an Enum. Blanks are null."""
     if (dates := _dates(cells)) is not None:
         return dates.cast(pl.Int32).cast(pl.Float64)
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_seconds() / _SECONDS_A_DAY
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+        raise InputError(f"{cells.name!r} holds lists or objects. It needs one value in each row.")
     glance = cells.drop_nulls().head(_GLANCE)
-    digits = 0 if cells.dtype.is_nested() else glance.cast(pl.String).str.contains(_NUMBER_LIKE).sum()
+    digits = glance.cast(pl.String).str.contains(_NUMBER_LIKE).sum()
     if digits or label or cells.dtype.is_numeric():
         try:
             return read_numbers(cells, label, separator=separator, decimal=decimal)
@@ -49,13 +55,16 @@ def read_periods(cells: pl.Series, label: Pairs | None = None) -> pl.Series:
 
 
 def _dates(cells: pl.Series) -> pl.Series | None:
-    """The column as dates, if it holds dates or ISO 8601 text."""
+    """The column as dates, if it holds dates, or text that only one order of day, month and year fits."""
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.date()
     if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return None
-    if not cells.drop_nulls().head(_GLANCE).cast(pl.String).str.contains(r"\d{4}-\d\d-\d\d").any():
+    if not cells.drop_nulls().head(_GLANCE).cast(pl.String).str.contains(_DATE).any():
         return None
     text = cells.cast(pl.String).str.strip_chars()
-    dates = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
-    return dates if (dates.is_not_null() | (text == "")).all() else None
+    day = text.str.extract(_DATE).str.replace_all("[./]", "-")
+    orders = ["%Y-%m-%d"] if day.str.contains(r"^\d{4}").any() else ["%d-%m-%Y", "%m-%d-%Y"]
+    readings = (day.str.to_date(order, strict=False) for order in orders)
+    fitting = [dates for dates in readings if (dates.is_not_null() | (text == "")).all()]
+    return fitting[0] if len(fitting) == 1 else None

@@ -17,7 +17,7 @@ _SPELLINGS = {
     "female": "f, w, female, females, woman, women, weiblich, frau, femme, féminin, mujer, femenino, feminino, vrouw",
     "male": "m, male, males, man, men, männlich, mann, homme, masculin, hombre, masculino",
     "nonbinary": "x, nb, nonbinary, non binary, enby, genderqueer, genderfluid, gender fluid, agender, divers, "
-    "gender diverse, gender non conforming, gender nonconforming, third gender, non binary/third gender",
+    "gender diverse, gender non conforming, gender nonconforming, third gender, gender x",
     "other": "o, other, self described, self describe, prefer to self describe, not listed",
     "transgender": "trans, transgender",
     "intersex": "intersex",
@@ -28,9 +28,13 @@ _SEX_COLUMN = re.compile(r"(?<![a-z])(sex|gender|sexe|sexo|geschlecht|género|ge
 _INDICATOR_COLUMN = re.compile(r"(?:is |sex |gender )?(female|woman|male|man)")
 _DECLINED = re.compile(
     r"(i )?(prefer(s|red)? not|(would )?rather not|cho(o)?se not|declined?|refused|(do not|don't|did not) (wish|want))"
-    r"( to .*)?|not (specified|disclosed|stated|given|provided|reported|known|available|declared|recorded|answered)"
-    r"|un(specified|disclosed|declared|reported)|no (answer|response|data)|opt(ed)? out|keine angabe"
+    r"( to .*)?|(i )?(do not|don't|did not|didn't) (say|answer|respond|disclose|specify|(self )?identify)"
+    r"|not (specified|disclosed|stated|given|provided|reported|known|available|applicable|declared|recorded|answered"
+    r"|collected|(self )?identified)|un(specified|disclosed|declared|reported|identified|answered)"
+    r"|no (answer|response|data|selection)|opt(ed)? out|keine angabe"
 )
+_TOTAL = re.compile(r"(.* |sub)?total|overall|\(?all\)?|(all|both) (genders|sexes|races|ethnicities|groups|employees)")
+_BETWEEN_SYNONYMS = re.compile(r" *[/()] *| [-–] | or ")
 
 
 def read_groups(cells: pl.Series, label: Pairs | None = None) -> Labelled:
@@ -39,7 +43,7 @@ def read_groups(cells: pl.Series, label: Pairs | None = None) -> Labelled:
     given = meanings_for(column, label, _names_a_group)
     said = {cell: given.get(label_key(cell), cell) for cell in map(tidy, counts)}
     known = {cell: text for cell, text in said.items() if not _is_unknown(text)}
-    if totals := [cell for cell, text in known.items() if words(text) in {"total", "subtotal", "grand total"}]:
+    if totals := [cell for cell, text in known.items() if _TOTAL.fullmatch(words(text))]:
         raise InputError(f"{column!r} has rows marked {totals[0]!r}, which would count people twice. Delete them.")
     sexes = _sexes(column, known, given)
     groups = relabel(cells, counts, (known if sexes is None else sexes).get)
@@ -79,12 +83,20 @@ def _too_many(column: str, count: int) -> InputError:
 
 
 def _is_unknown(text: str) -> bool:
-    return label_key(text) in NOT_GIVEN or bool(_DECLINED.fullmatch(words(text)))
+    return label_key(text) in NOT_GIVEN or any(
+        all(part in NOT_GIVEN or _DECLINED.fullmatch(part) for part in parts) for parts in ([words(text)], _parts(text))
+    )
+
+
+def _parts(text: str) -> list[str]:
+    """The two ways in which a label such as "Female (F)" or "Unknown/Undisclosed" says one thing."""
+    return [part for part in _BETWEEN_SYNONYMS.split(words(text)) if part]
 
 
 def sex_of(text: str) -> str | None:
     """Our spelling of a label for sex, if it is one that we know."""
-    return _SEXES.get(_QUALIFIER.sub("", words(text)))
+    sexes = {_SEXES.get(_QUALIFIER.sub("", part)) for part in _parts(text)}
+    return sexes.pop() if len(sexes) == 1 else None
 
 
 def _sexes(column: str, known: dict[str, str], given: dict[str, str]) -> dict[str, str] | None:

@@ -65,8 +65,8 @@ def _pairs(label: Pairs | None) -> list[tuple[str, object]]:
 
 def spellings(cells: pl.Series) -> dict[str | None, int]:
     """Each distinct cell as text, with its count, commonest first."""
-    if cells.dtype.is_nested() or cells.dtype == pl.Object:
-        raise InputError(f"{cells.name!r} holds lists or objects. It needs one label in each row.")
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+        raise InputError(f"{cells.name!r} holds lists, objects or durations. It needs one label in each row.")
     counts = cells.alias("cell").value_counts()
     counts = counts.with_columns(_as_text(counts["cell"]))
     return dict(counts.sort("count", "cell", descending=[True, False]).iter_rows())

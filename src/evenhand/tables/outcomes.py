@@ -90,7 +90,7 @@ def _familiar_yes(labels: set[str], adverse: bool) -> set[str] | None:
     """The labels that mean yes, or None if any is in doubt."""
     events, opposites = (_HARMS, _SPARED) if adverse else (_BENEFITS, _REFUSALS)
     named = labels & events
-    denied = {text for text in labels if text not in events and re.sub(r"^not? ", "", text) in events}
+    denied = {text for text in labels if text not in events and re.sub(r"^no[tn]? ", "", text) in events}
     # "Interviewed" beside "hired" is a stage on the way, and may count either way.
     one_event = len({text[:4] for text in named}) <= 1
     return (labels & YES) | named if one_event and labels <= YES | NO | named | denied | opposites else None

@@ -2,9 +2,11 @@
 
 import codecs
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from evenhand.errors import InputError
@@ -108,6 +110,12 @@ def _named(frame: pl.LazyFrame, headers: Sequence[str]) -> pl.LazyFrame:
 def _from_pandas(cells: Any) -> pl.Series:
     """`pl.from_pandas` needs pyarrow, and refuses the mixed columns that `pandas.read_excel` makes."""
     cells = cells.infer_objects()
-    if cells.dtype.kind in "biufM" and (array := cells.to_numpy()).dtype.kind != "O":
-        return pl.Series(array, nan_to_null=True)
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biufmM":
+        coarse = cells.dtype.kind in "mM" and cells.dt.unit == "s"
+        return pl.Series((cells.dt.as_unit("ms") if coarse else cells).to_numpy(), nan_to_null=True)
+    with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        typed = pl.Series(cells.astype(object).where(cells.notna(), None).tolist())
+        # A struct keeps only the first row's keys.
+        if typed.dtype not in (pl.Object, pl.Struct, pl.Null):
+            return typed
     return pl.Series(cells.astype("string").to_numpy(dtype=object, na_value=None).tolist(), dtype=pl.String)

@@ -13,6 +13,8 @@ from evenhand.tables.spelling import column_key, quoted
 
 BATCH_ROWS = 100_000
 _TOTAL = r"(?i)^(grand |sub-?)?(totals?|sum):?$"
+_SUBTOTAL = " Total"
+"""How Excel ends the label of a subtotal, which has a blank beside it."""
 _FOOTNOTE = r"(?i)^(```|[#*] |(source|notes?):|(generated|exported|printed|confidential|end of report)\b)"
 
 
@@ -81,7 +83,8 @@ class Table:
         # Each such row shows in its first cell, which spares most batches a look at the others.
         cells = [pl.nth(index).cast(pl.String).str.strip_chars().fill_null("") for index in range(batch.width)]
         first = batch.select(cells[0]).to_series()
-        if not (first.is_in(["", self.headers[0].strip()]) | first.str.contains(f"{_TOTAL}|{_FOOTNOTE}")).any():
+        marked = first.str.contains(f"{_TOTAL}|{_FOOTNOTE}") | first.str.ends_with(_SUBTOTAL)
+        if not (marked | first.is_in(["", self.headers[0].strip()])).any():
             return batch
         is_header = (cell == header.strip() for cell, header in zip(cells, self.headers, strict=True))
         reasons = batch.select(
@@ -89,7 +92,7 @@ class Table:
             .then(pl.lit("blank"))
             .when(pl.all_horizontal(is_header))
             .then(pl.lit("repeated header"))
-            .when(cells[0].str.contains(_TOTAL))
+            .when(cells[0].str.contains(_TOTAL) | (cells[0].str.ends_with(_SUBTOTAL) & (cells[:2][-1] == "")))
             .then(pl.lit("total"))
             .when(pl.all_horizontal(batch.width > 1, cells[0].str.contains(_FOOTNOTE), *(c == "" for c in cells[1:])))
             .then(pl.lit("footnote"))

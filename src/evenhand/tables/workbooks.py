@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import fnmatch
+import logging
 import math
 import re
 import zipfile
@@ -18,6 +19,9 @@ from evenhand.tables.table import BATCH_ROWS, Layout, Table, distinct_names, fin
 
 _HEAD_ROWS = 50
 _LAST_CELL = re.compile(r'dimension ref="\w+:([A-Z]{1,3}\d+)"')
+
+# It warns of every empty column.
+logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 
 def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
