@@ -1,7 +1,10 @@
 """How each column was read, where every row went, and what was assumed."""
 
+import re
+
 import numpy as np
 
+from evenhand.audits.decisions.factors import Factor
 from evenhand.audits.decisions.parts import Description, Judged, Part
 from evenhand.audits.decisions.people import People
 from evenhand.audits.decisions.selection import Comparison
@@ -9,9 +12,11 @@ from evenhand.render.wording import listing, number
 from evenhand.result import Estimate
 from evenhand.stats.intervals import ALPHA
 from evenhand.stats.rates import fisher_p
+from evenhand.tables.spelling import column_key
 from evenhand.views import Cell, Notes, Table
 
 SECTION = "How the file was read"
+_PERSON_COLUMN = re.compile(r"(emp(loyee)?|person|candidate|applicant|staff|worker)(id|no|number)")
 
 
 def accounting_part(people: People, comparisons: list[Comparison]) -> Part:
@@ -29,6 +34,7 @@ def accounting_part(people: People, comparisons: list[Comparison]) -> Part:
     ]
 
     def describe(_: Judged) -> Description:
+        yield from _missing_flags(people)
         yield from _left_out(comparisons)
         yield from _uneven_blanks(people, comparisons)
         yield _ledger(people, comparisons)
@@ -51,6 +57,20 @@ def _small(comparison: Comparison) -> list[int]:
     return [level for level, cell in enumerate(comparison.cells) if cell.n and not comparison.people.enough(cell)]
 
 
+def _missing_flags(people: People) -> Description:
+    if (outcome := people.outcomes[0]).sounds_adverse and not people.settings.adverse:
+        yield (
+            f"{outcome.title} sounds like a harm, but the impact ratios and shortfalls take the highest rate to be the "
+            "best. If it is a harm, run again with --adverse."
+        )
+    for cells in people.others if people.persons is None else []:
+        if _PERSON_COLUMN.fullmatch(column_key(cells.name)) and cells.drop_nulls().is_duplicated().any():
+            yield (
+                f"Some rows share their {cells.name}, but each row was counted as another person, which makes chance "
+                f'look like a gap. Run again with --person "{cells.name}".'
+            )
+
+
 def _left_out(comparisons: list[Comparison]) -> Description:
     first, singles = comparisons[0], [comparison for comparison in comparisons if not comparison.factor.is_crossed]
     blank = first.people.count(np.isnan(first.outcome.values))
@@ -59,10 +79,19 @@ def _left_out(comparisons: list[Comparison]) -> Description:
     ]
     if reasons := reasons + [f"{blank:,} with no outcome recorded"] * bool(blank):
         yield f"Of {_total(first):,} records, the comparisons leave out {listing(reasons)}."
+    people = first.people
+    blanks = {
+        name: term.codes < 0 if isinstance(term, Factor) else np.isnan(term) for name, term in people.controls.items()
+    }
+    blanks |= {factor.name: factor.codes < 0 for factor in (people.strata, people.periods) if factor}
+    if lacking := [f"{people.count(rows):,} with no {name}" for name, rows in blanks.items() if rows.any()]:
+        yield f"The like-with-like comparisons leave out {listing(lacking)}."
     small = [f"“{comparison.factor.label(level)}”" for comparison in comparisons for level in _small(comparison)]
     if small:
         treatment = "shown as the framework requires, but not judged" if first.required else "withheld and not judged"
-        yield f"Groups of fewer than {first.people.settings.min_cell} people are {treatment}: {listing(small, most=5)}."
+        yield f"Groups of fewer than {people.settings.min_cell} people are {treatment}: {listing(small, most=5)}."
+        if len(comparisons) > 1 and not first.required:
+            yield "Before you publish: subtracting the other groups from their total can reveal a withheld one."
 
 
 def _uneven_blanks(people: People, comparisons: list[Comparison]) -> Description:

@@ -1,7 +1,6 @@
 """Decisions and scores against what really happened: error rates and calibration."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -27,7 +26,7 @@ from evenhand.result import Estimate
 from evenhand.stats.intervals import UNDEFINED
 from evenhand.stats.rates import rate, rate_difference
 from evenhand.stats.regression import Term
-from evenhand.stats.samples import Values, mean, samples
+from evenhand.stats.samples import Sample, Values, mean, samples
 from evenhand.stats.verdicts import share_margin
 from evenhand.views import Cell, Point, Scatter, Table
 
@@ -49,15 +48,14 @@ def errors_part(people: People, factor: Factor, outcome: Outcome, truth: Values)
         "false_negative_rate": (truth == 1, picked == 0),
         "false_positive_rate": (truth == 0, picked == 1),
         "precision": (picked == 1, truth == 1),
-        "accuracy": (np.True_, picked == truth),
+        "accuracy": (np.ones_like(unknown), picked == truth),
     }
     one_sided = not (picked[~unknown] == 0).any() and (picked == 0).any()
     obstacle = "the real outcome is known only for those who were picked" if one_sided else None
     estimates: list[Estimate] = []
     for metric, (among, holds) in shares.items():
-        pool = replace(factor, codes=np.where(among, factor.codes, -1))
-        values = np.where(unknown, np.float32("nan"), holds)
-        found = list(_rates(people, pool, outcome, metric, values, obstacle if metric in _ERRORS else None))
+        cells = people.cells_among(factor, among, np.where(unknown, np.float32("nan"), holds))
+        found = list(_rates(people, factor, outcome, metric, cells, obstacle if metric in _ERRORS else None))
         if metric in _ERRORS and not factor.is_crossed:
             choose_headline(found)
         estimates += found
@@ -65,9 +63,8 @@ def errors_part(people: People, factor: Factor, outcome: Outcome, truth: Values)
 
 
 def _rates(
-    people: People, factor: Factor, outcome: Outcome, metric: str, values: Values, obstacle: str | None
+    people: People, factor: Factor, outcome: Outcome, metric: str, cells: list[Sample], obstacle: str | None
 ) -> Iterator[Estimate]:
-    cells = people.cells(factor, values)
     for level, cell in enumerate(cells):
         yield own_estimate(people, metric, {**factor.where(level), **outcome.where}, cell, rate, "share", "Wilson")
     for level in against_reference(people, factor, cells):

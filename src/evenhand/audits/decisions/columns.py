@@ -14,8 +14,8 @@ from evenhand.stats.samples import Codes, Values
 from evenhand.tables import limits
 from evenhand.tables.features import read_feature, read_periods
 from evenhand.tables.groups import read_groups
-from evenhand.tables.labels import Labelled, person_codes, read_categories
-from evenhand.tables.numbers import read_numbers
+from evenhand.tables.labels import Labelled, meanings_for, person_codes, read_categories
+from evenhand.tables.numbers import read_numbers, refuse_missing_codes
 from evenhand.tables.outcomes import read_outcomes
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import quoted, words
@@ -73,6 +73,8 @@ class Columns:
 
     def numbers(self, name: str, role: str) -> Values:
         numbers = read_numbers(self.cells(name), self.options.get("label"), **self._number_style)
+        if role == "score" and not meanings_for(name, self.options.get("label")):
+            refuse_missing_codes(numbers)
         self._note(name, role, numbers)
         return numbers.to_numpy()
 

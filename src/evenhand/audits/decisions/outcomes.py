@@ -35,6 +35,10 @@ class Outcome:
     pool: np.ndarray | None = None
     """The rows that were considered, if not all."""
 
+    @property
+    def sounds_adverse(self) -> bool:
+        return self.verb.removeprefix("were ") in _HARMS.values()
+
 
 @dataclass(frozen=True)
 class Score:
@@ -112,7 +116,7 @@ def _verb(columns: Columns, name: str) -> str:
     for text in map(words, [*labels, name]):
         if re.search(r"\bno[tn]?\b", text):
             break
-        for stem, participle in (_HARMS if adverse else _PARTICIPLES).items():
+        for stem, participle in (_HARMS if adverse else _PARTICIPLES | _HARMS).items():
             if re.search(rf"\b{stem}", text):
                 return f"were {participle}"
     return "had the adverse outcome" if adverse else "were selected"

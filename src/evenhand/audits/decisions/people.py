@@ -59,6 +59,12 @@ class People:
     def cells(self, factor: Factor, values: Values) -> list[Sample]:
         return samples(factor.codes, factor.size, values, self.weights, self.persons)
 
+    def cells_among(self, factor: Factor, among: np.ndarray, values: Values, *, exact: bool = False) -> list[Sample]:
+        """Of the rows with some earlier outcome. A small group keeps its head count, as how many had it is a result."""
+        cells = self.cells(replace(factor, codes=np.where(among, factor.codes, -1)), values)
+        wholes = self.cells(factor, np.zeros_like(values))
+        return [cell if exact or self.enough(whole) else whole for cell, whole in zip(cells, wholes, strict=True)]
+
     def count(self, rows: np.ndarray) -> int:
         """How many rows a mask stands for."""
         return int(rows.sum() if self.weights is None else self.weights[rows].sum())

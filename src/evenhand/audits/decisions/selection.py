@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
@@ -34,8 +34,10 @@ class Comparison:
 
     @classmethod
     def of(cls, people: People, factor: Factor, outcome: Outcome) -> "Comparison":
-        pool = factor if outcome.pool is None else replace(factor, codes=np.where(outcome.pool, factor.codes, -1))
-        return cls(people, factor, outcome, people.cells(pool, outcome.values))
+        if outcome.pool is None:
+            return cls(people, factor, outcome, people.cells(factor, outcome.values))
+        required = "ll144" in people.settings.frameworks
+        return cls(people, factor, outcome, people.cells_among(factor, outcome.pool, outcome.values, exact=required))
 
     def where(self, level: int) -> Where:
         return {**self.factor.where(level), **self.stratum, **self.outcome.where}
@@ -139,8 +141,15 @@ class Comparison:
             margin=self.people.settings.margin if judged else None,
             missing=sum(cell.missing for cell in pair) + self.unknown,
             label=f"{self.outcome.title}: {self.factor.people(level)} against {self.factor.people(other)}",
-            unmeasurable="the outcome is missing for more than half of a group" if patchy else None,
+            unmeasurable="the outcome is missing for more than half of a group" if patchy else self._vacuous(interval),
         )
+
+    def _vacuous(self, ratio: Interval) -> str | None:
+        """A list of those hired, or a cut-off on another scale, would show equal rates whatever the truth."""
+        would_clear = self.outcome.headline and not self.stratum and ratio.low >= self.people.settings.margin.low
+        if would_clear and all(cell.total == cell.n for cell in self.cells):
+            return f"all the people in the file {self.outcome.verb}, so nothing tells the groups apart"
+        return None
 
     def _choose_headline(self, estimates: list[Estimate]) -> None:
         """Ratios to the reference compete too: a small group that tops the list by luck must not hide a gap."""

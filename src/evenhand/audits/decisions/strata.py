@@ -128,8 +128,9 @@ class _Split:
         ratios = {level: judged("stratified_odds_ratio", self.overall.where(level)) for level in self.pooled}
         for level in featured(factor, ratios):
             yield (
-                f"Comparing people in the same {name}, the odds for {factor.people(level)} were "
-                f"{with_interval(ratios[level])} times those for {factor.people(factor.reference)}. "
+                f"{self.overall.outcome.title}: comparing people in the same {name}, the odds for "
+                f"{factor.people(level)} were {with_interval(ratios[level])} times those for "
+                f"{factor.people(factor.reference)}. "
                 if ratios[level].value is not None
                 else f"{capital(ratios[level].label)}: the ratio is {with_interval(ratios[level])}. "
             ) + verdict_sentence(ratios[level])
