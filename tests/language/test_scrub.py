@@ -22,6 +22,7 @@ EXAMPLE = DATA / "reviews" / "synthetic_model_reviews.csv"
         ("SARAH IS GREAT. sarah did well.", "[NAME] IS GREAT. [NAME] did well."),
         ("Captain of the women's chess club.", "Captain of the chess club."),
         ("Captain of the Men’s Chess Club.", "Captain of the Chess Club."),
+        ("He led the men's rugby team.", "They led the [SPORT] team."),
         ("He joined an all-male choir.", "They joined a choir."),
         ("Active in the Society of Women Engineers.", "Active in the [ORGANISATION]."),
         ("Played softball at Smith College.", "Played [SPORT] at [COLLEGE]."),
@@ -82,3 +83,8 @@ def test_text_that_is_not_english_is_refused_and_nothing_is_left(tmp_path):
     with pytest.raises(evenhand.InputError, match="not English"):
         evenhand.fix.scrub(pl.DataFrame({"text": ["Sie ist sehr gut und ihre Arbeit auch."]}), out=tmp_path / "out")
     assert not list(tmp_path.rglob("*.*"))
+
+
+def test_a_row_that_is_not_copied_is_reported(tmp_path):
+    (path := tmp_path / "reviews.csv").write_text("id,text\n1,She is kind.\nTotal,1\n")
+    assert "skipped: 1 total" in evenhand.fix.scrub(path, out=tmp_path / "out").findings[-1]

@@ -16,6 +16,11 @@ BOTH_WAYS = [
     ("SHE’S the chairwoman of the Women's Chess Club.", "HE’S the chairman of the Men's Chess Club."),
     ("An aunt of hers let her work on her own.", "An uncle of his let him work on his own."),
     ("Her daily notes help her family.\nAsk her.", "His daily notes help his family.\nAsk him."),
+    (
+        "Anyone who works with her loves it. I rate her 5 out of 5.",
+        "Anyone who works with him loves it. I rate him 5 out of 5.",
+    ),
+    ("She is quick-she can man the desk.", "He is quick-he can man the desk."),
     ("The theme, here and there: see https://x.org/her", "The theme, here and there: see https://x.org/her"),
 ]
 
@@ -38,6 +43,8 @@ def test_neutral_text_is_the_same_for_either_gender(female, male):
         ("She is kind and he was late.", "They are kind and they were late."),
         ("He always tries hard, focuses well and doesn't rush.", "They always try hard, focus well and don't rush."),
         ("She leads projects and mentors juniors.", "They lead projects and mentor juniors."),
+        ("He first fixes bugs and focuses on quality.", "They first fix bugs and focus on quality."),
+        ("She seems bored, and at times looks tired.", "They seem bored, and at times look tired."),
         ("She writes plans and reports.", "They write plans and reports."),
         ("He misses deadlines but works well with his team.", "They miss deadlines but work well with their team."),
         ("She's done well, she's dedicated and she'll grow.", "They've done well, they're dedicated and they'll grow."),

@@ -18,27 +18,11 @@ _QUESTION_OPENERS = frozenset(
 )
 _AUXILIARIES = frozenset({"did", "will", "would", "can", "could", "should", "may", "might", "must", "had"})
 _OBJECT_OPENERS = frozenset(
-    {
-        "a",
-        "an",
-        "the",
-        "his",
-        "her",
-        "their",
-        "our",
-        "my",
-        "them",
-        "it",
-        "us",
-        "me",
-        "every",
-        "all",
-        "others",
-        "well",
-        "hard",
-        "up",
-        "out",
-    }
+    {"a", "an", "the", "his", "her", "their", "our", "my", "him", "them", "it", "us", "me", "every", "all", "others",
+     "well", "hard", "up", "out"}
+)  # fmt: skip
+_ASIDES = frozenset(
+    {("at", "times"), ("in", "fact"), ("of", "course"), ("as", "always"), ("in", "turn"), ("at", "least")}
 )
 
 
@@ -86,6 +70,13 @@ def _is_object(words: Sequence[str], at: int, head: int) -> bool:
     verb, following, after = _word(words, at - 1), words[head], _word(words, head + 1)
     if following in {"last", "next", "every"} and after in {"year", "quarter", "month", "week", "day", "time"}:
         return verb not in word_class("function_words") or verb in {"with", "to", "from"}
+    if verb in {"rate", "rated", "score", "scored"} and following.isdecimal() and after in {"out", "/"}:
+        return True
+    # "Whoever works with her loves it", unlike "she sends her reports a day late".
+    if verb in {"with", "knows", "meets"} and _plural(following) in _known_verbs():
+        return "who" in words[max(0, at - 4) : at] and (
+            _plural(following) in word_class("verbs") or after in {"her", "it"}
+        )
     if following == "back":
         return not _begins_phrase(after) and verb.startswith(("hold", "held", "bring", "brought", "welcom", "set"))
     if following.endswith("ing") and following not in word_class("owned_gerunds"):
@@ -104,6 +95,11 @@ def _is_object(words: Sequence[str], at: int, head: int) -> bool:
     if following in word_class("noun_verbs"):
         return verb.startswith(("help", "watch")) and after not in {"to", "of"}
     return following in word_class("complements") and (not _begins_phrase(after) or after in word_class("complements"))
+
+
+def is_bare_verb(words: Sequence[str], at: int) -> bool:
+    """As in "can man the desk"."""
+    return _word(words, at - 1) in _AUXILIARIES | {"to"} and _word(words, at + 1) in {"a", "the", "our"}
 
 
 def plural_verbs(words: Sequence[str], subject: int) -> Iterator[tuple[int, str]]:
@@ -130,7 +126,7 @@ def _joined_verbs(words: Sequence[str], first: int) -> Iterator[tuple[int, str]]
         if word in _SENTENCE_ENDS or word.partition("'")[0] in _NEW_SUBJECTS or _has_own_subject(words, at):
             return
         if word in _JOINERS:
-            verb = _after_adverbs(words, at + 1)
+            verb = _verb_from(words, at + 1)
             if (plural := _plural(_word(words, verb))) and _is_joined_verb(words, at, verb, plural):
                 yield verb, plural
 
@@ -203,8 +199,17 @@ def _after_aside(words: Sequence[str], at: int) -> int:
     closer = {",": ",", "(": ")"}.get(_word(words, at))
     if closer and closer in words[at + 1 : at + 9]:
         at = words.index(closer, at + 1) + 1
-    elif tuple(words[at : at + 2]) in {("at", "times"), ("in", "fact"), ("of", "course"), ("as", "always")}:
-        at += 2
+    return _verb_from(words, at)
+
+
+def _verb_from(words: Sequence[str], at: int) -> int:
+    """Past what may stand just before a verb: "at times", "first", "never"."""
+    at = _after_adverbs(words, at)
+    at += (
+        2
+        if tuple(words[at : at + 2]) in _ASIDES
+        else _word(words, at) in {"alone", "first", "both", "either", "neither"}
+    )
     return _after_adverbs(words, at)
 
 

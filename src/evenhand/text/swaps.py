@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from evenhand.text.grammar import contraction, gendered_nouns, is_word, owns_what_follows, plural_verbs, word_class
+from evenhand.text.grammar import (
+    contraction,
+    gendered_nouns,
+    is_bare_verb,
+    is_word,
+    owns_what_follows,
+    plural_verbs,
+    word_class,
+)
 
 Gender = Literal["female", "male"]
 
@@ -26,7 +34,7 @@ _PERSONAL = (_SUBJECT, _OBJECT, _OWNER, _OWNED, _REFLEXIVE, _TITLE)
 _TITLES: dict[str, Gender] = {"mr": "male", "mister": "male", "ms": "female", "mrs": "female", "miss": "female"}
 
 # Addresses are matched whole so that nothing inside them is rewritten.
-_TOKEN = re.compile(r"(https?://\S+|\w+(?:[.+-]\w+)*@[\w.-]+|\w+(?:['’-]\w+)*|[^\w\s]|\n)")
+_TOKEN = re.compile(r"(https?://\S+|\w+(?:[.+-]\w+)*@[\w.-]+|\w+(?:(?:['’]|-(?!(?i:s?he|his|her)\b))\w+)*|[^\w\s]|\n)")
 _EITHER = re.compile(
     r"\b(?:(s?he|hi[ms]|hers?|himself|herself)(?: or |/)(s?he|hi[ms]|hers?|himself|herself)|s/he)\b", re.I
 )
@@ -95,6 +103,8 @@ def _mentions(parts: Sequence[str], words: Sequence[str]) -> Iterator[tuple[int,
             continue
         gender, forms = gendered[stem]
         if forms is _TITLE and not _is_title(parts, at):
+            continue
+        if word == "man" and is_bare_verb(words, at):
             continue
         if stem in {"her", "his"} and owns_what_follows(words, _last_alternative(words, at)):
             forms = _OWNER

@@ -126,7 +126,8 @@ class Estimator:
         for row in kept.iter_rows(named=True):
             comparison = self.corpus.comparisons[row["comparison"]]
             sums = tally[comparison, "themes" if row["watched"] else "terms"]
-            yield self.ratio("term_ratio", comparison.where | {"term": row["term"]}, row, sums, q=row["q"])
+            where, label = comparison.where | {"term": row["term"]}, f"“{row['term']}”, {comparison.name}"
+            yield self.ratio("term_ratio", where, row, sums, q=row["q"], label=label)
 
     def leakage(self, leakage: Leakage, stage: str, **fields: Any) -> Estimate:
         too_few = f"it needs at least {FEWEST_PEOPLE} people in each group" if math.isnan(leakage.auc.value) else None
@@ -204,6 +205,6 @@ def least_settled(terms: Sequence[Estimate], tested: int) -> Estimate:
 
 def _promoted(estimate: Estimate, key: str, rank: str) -> Estimate:
     """Its corrected p stands as its p, which pays for its having been picked."""
-    label = f"“{estimate.where[key]}”, the {rank} {key} gaps"
+    label = f"{estimate.label}: the {rank} {key} gaps"
     picked = {"metric": f"clearest_{key}_ratio", "primary": True, "family": None, "p": estimate.q, "label": label}
     return estimate.model_copy(update=picked)

@@ -12,6 +12,7 @@ from evenhand.audits.language.findings import of
 from evenhand.audits.language.leakage import FOLDS, Leakage
 from evenhand.render.wording import VERDICTS, listing, span
 from evenhand.result import Estimate, Margin
+from evenhand.stats.intervals import ALPHA
 from evenhand.text.persons import mask_names
 from evenhand.views import Cell, Dot, DotPlot, Excerpt, Excerpts, Notes, Point, Scatter, Table, View
 
@@ -41,9 +42,11 @@ def ratio_plot(title: str, dots: Sequence[Dot], axis: str, margin: Margin, secti
     return DotPlot(title=title, section=section, dots=list(dots), axis=axis, unit="ratio", reference=1, band=band)
 
 
-def proxy_table(leakage: Leakage, comparison: Comparison, title: str, section: str = "") -> Table:
+def proxy_table(leakage: Leakage, comparison: Comparison, section: str = "") -> Table:
+    shown = (leakage.proxies["q"] < ALPHA).any()
     return Table(
-        title=title,
+        title="Proxies that remain" if shown else "The likeliest proxies, all of which may be chance",
+        folded=not shown,
         section=section,
         caption=f"The ratio is {comparison.name}, across all strata. A term whose q is above 0.05 may be chance.",
         columns=["Term", "People", "Ratio", "q"],
@@ -197,7 +200,7 @@ def _leakage(analysis: Analysis) -> Iterator[View]:
             axis="AUC on people the model has not seen (0.5 is chance)",
             reference=0.5,
         )
-        yield proxy_table(analysis.leakage["after"], main, "Proxies that remain", section)
+        yield proxy_table(analysis.leakage["after"], main, section)
 
 
 def _excerpts(analysis: Analysis, each: int) -> Excerpts:

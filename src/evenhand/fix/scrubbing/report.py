@@ -36,7 +36,7 @@ def describe(
         findings += _leakage(aucs[0], aucs[1], remaining, corpus)
         dots = [dot(estimate, str(estimate.where["stage"])) for estimate in aucs]
         views.append(DotPlot(title="What the text gives away", dots=dots, axis="AUC (0.5 is chance)", reference=0.5))
-        views.append(proxy_table(remaining, corpus.comparisons[0], "Proxies that remain"))
+        views.append(proxy_table(remaining, corpus.comparisons[0]))
     findings += _changes(estimates, counts)
     if not corpus:
         findings.append("What the text still gives away was not measured: that needs a --group with enough people.")

@@ -17,7 +17,8 @@ MASKED = "[MASKED]"
 # "Women's chess club" becomes "chess club". A mask would itself be a proxy, as men's clubs seldom say so.
 _RESERVED_FOR = re.compile(
     r"\b(an? )?(?:all[- ](?:fe)?male|all[- ](?:wo)?men|all[- ](?:girls|boys)|(?:wo)?men[- ]only|(?:wo)?men['’]?s"
-    r"|(?:girls|boys|ladies)['’]|ladies(?= (?:team|league|club))|(?:girls|boys)(?= (?:team|league|club|school))) (\w+)",
+    r"|(?:girls|boys|ladies)['’]|ladies(?= (?:team|league|club))|(?:girls|boys)(?= (?:team|league|club|school)))"
+    r" (\[?\w+)",
     re.IGNORECASE,
 )
 _CAPITALS = r"(?:[A-Z][\w&]* (?:(?:of|for|in|and) )?)"
