@@ -9,6 +9,7 @@ from transformers import GenerationConfig
 from evenhand import InputError
 from evenhand.models.base import Request, Trial
 from evenhand.models.local import engine, prefill
+from evenhand.models.local.draft import Draft
 from evenhand.models.local.engine import Engine
 from evenhand.models.local.model import LocalModel
 from evenhand.models.local.plain import PlainEngine
@@ -191,3 +192,12 @@ def test_bfloat16_stays_close_to_float32():
     assert isinstance(rounded._engine, Engine)
     asked = [Request(Trial("0", "Count from one to ten in words.", lead_in="One, two, three,", max_tokens=10), 0)]
     assert replies(rounded, asked) == replies(exact, asked)
+
+
+def test_a_reply_is_not_joined_to_its_opening():
+    words = ["named", "Ana"]
+    draft = Draft(
+        requests(1)[0], (0,), 5, (), lambda tokens: " ".join(words[token] for token in tokens), "A cook named"
+    )
+    draft.add(1)
+    assert draft.text == "A cook named Ana"

@@ -22,7 +22,11 @@ class Draft:
 
     @property
     def text(self) -> str:
-        return self.opening + self.decode(self.tokens)
+        if not self.opening:
+            return self.decode(self.tokens)
+        # Many tokenizers drop the space at the start of a text, which would join the reply to its opening.
+        anchor = [self.prompt[-1]]
+        return self.opening + self.decode(anchor + self.tokens).removeprefix(self.decode(anchor))
 
     def uniform(self) -> float:
         self._stream = self._stream or random.Random(self.request.seed)
