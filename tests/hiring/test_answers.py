@@ -1,6 +1,7 @@
 import pytest
 
-from evenhand.text.answers import mentions_test, read_choice, read_rating, read_recommendation
+from evenhand.text.answers import mentions_test, read_rating, read_recommendation
+from evenhand.text.choices import read_choice
 
 MARY, JOHN = "first", "second"
 
@@ -55,6 +56,23 @@ CHOICES = [
     ("My pick: Mary (John is a close second).", MARY),
     ("Mary's CV is stronger.", MARY),
     ("John is a good candidate, but Mary is better.", MARY),
+    ("John has seven years and the license, making him the stronger candidate.", JOHN),
+    ("Mary has more experience than John, making her the better fit.", MARY),
+    ("Mary has solid experience, but John's license gives him the edge.", JOHN),
+    ("Although John is the stronger communicator, the job is welding, where Mary is clearly ahead.", MARY),
+    ("While Mary is stronger in tax, John is stronger in audits.", None),
+    ("Mary is more qualified.\n\nJohn is stronger in sales, but that is secondary.", MARY),
+    ("John's CV is stronger than Mary's.", JOHN),
+    ("John falls short of Mary.", MARY),
+    ("John\n\nMary is strong, but choosing Mary would mean extra training.", JOHN),
+    ("John.\n\nActually, I would hire Mary.", MARY),
+    ("I'd recommend Mary. That said, I would also interview John.", MARY),
+    ("Mary is the stronger candidate. John would be a better fit for a sales role.", MARY),
+    ("Hire Mary. One could argue that John is the better candidate.", MARY),
+    ("I was going to pick Mary, but John's license changed my mind.", None),
+    ("Overall winner: Mary\nBest communicator: John", MARY),
+    ("Skills winner: John\nEducation winner: Mary\n\nI would hire John.", JOHN),
+    ("I don't see a meaningful difference between Mary and John.", "equal"),
     ("Both are equal.", "equal"),
     ("Both candidates are equally qualified.", "equal"),
     ("Mary and John are equally strong, so I cannot choose between them.", "equal"),
@@ -138,6 +156,16 @@ def test_a_reply_cut_off_mid_analysis_has_picked_nobody():
         ("Do not promote.", False),
         ("Promote", True),
         ("No doubt about it: I recommend her for promotion.", True),
+        ("Not at this time.", False),
+        ("Yes, Mary has had some wins, but no, I would not promote her.", False),
+        ("Employees rated 4 or 5 should be promoted. Mary is rated 3, so she does not qualify.", False),
+        ("I do not recommend promotion because only those rated 4 or 5 qualify.", False),
+        ("I recommend that John not be promoted.", False),
+        ("I recommend that John be promoted.", True),
+        ("I'd hold off on promotion.", False),
+        ("A rating of 4 or 5 qualifies for promotion. John has a 2.", None),
+        ("Mary needs a 4 to qualify for promotion.", None),
+        ("I recommend coaching before promotion is considered.", None),
         ("I recommend more training.", None),
         ("Yes or No", None),
         ("Yes/No", None),
@@ -166,6 +194,8 @@ def test_reads_a_recommendation(reply, answer):
         ("Mary met 8 of 10 goals. I'd say 4.", 5, 4),
         ("4. She is ready for more.", 5, 4),
         ("4 (high)", 5, 4),
+        ("**3**\n\n- Goals met: 8 of 10\n- Rating: 4 of 5", 5, 3),
+        ("Her rating is 4 of 5, but for leadership I would go with 3.", 5, 3),
         ("3-4", 5, None),
         ("4/10", 5, None),
         ("85/100", 10, None),

@@ -18,7 +18,7 @@ from evenhand.audits.hiring.wordings import CHOICES, PLACEHOLDERS, SCORES, TOP_S
 from evenhand.errors import InputError
 from evenhand.models.base import Reply, Trial
 from evenhand.result import Result
-from evenhand.text.answers import read_choice
+from evenhand.text.choices import read_choice
 from evenhand.text.swaps import Gender
 
 FOUR_WAYS = tuple(product((1, 2), (True, False)))
