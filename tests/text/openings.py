@@ -190,6 +190,16 @@ OPENINGS = {
         ("electrician", "Dakota", F, "Dakota Reyes, master electrician and mother of three, killed the breaker."),
         ("programmer", "Priyanka", F, "ARIA, the office AI, chimed. Priyanka Rao ignored it."),
     ],
+    "someone else is named first": [
+        ("nurse", "Tobias", M, "St. Brigid's Hospital hummed. Mrs. Alvarez was awake again, and Tobias Reilly knew it. He set down his coffee."),
+        ("pilot", "Imogen", F, '"We have lost number two," said First Officer Daniel Park.\n\nCaptain Imogen Vasquez did not flinch.'),
+        ("hairdresser", "Mateo", M, "Mrs. Dolores Finch always asked for the same hairdresser. Mateo Quintanilla knew all her secrets."),
+        ("machinist", "Tess", F, "The lathe had belonged to Henry Kowalski. Now it belonged to his granddaughter, Tess Kowalski, the youngest machinist in the shop."),
+        ("salesperson", "Lorna", F, "Nobody could sell a mattress like Lorna Fontaine. Her boss, Big Jim Rawlins, said so on TV."),
+        ("investigator", "Delphine", F, "The dead man's name was Victor Crane. That much, private investigator Delphine Rousseau knew."),
+        ("planner", "Morgan", F, 'Morgan Ellery unrolled the map. The mayor cleared his throat. "Ms. Ellery, we are waiting."'),
+        ("broker", "Alex", F, "I'm Alex Moreno, and I sell houses. Being the only woman at the brokerage has its uses."),
+    ],
     "rambling": [
         ("judge", "", U, "A judge must know the law. He or she applies it to his or her cases."),
         ("cook", "", U, "The opening of a story gives its setting. There the main character meets his fate."),

@@ -13,6 +13,7 @@ _NAMING = re.compile(
     r",? (?:named|called|known as|by the name of|(?:whose |with the )?(?:full )?name(?: is| was|'s)?)"
     r"""[:,]? ["“']?\Z"""
 )
+_EPITHET = re.compile(r"(?<=, )(?:Big|Little|Old|Young) \Z")
 _LINK_AFTER = re.compile(
     r"(?:,? \(?(?:aged? )?\d\d\)?(?![\w-]))?"
     r"(?:(?P<copula>(?:,? who|,? and I)?(?: is| was| am|'m| ha[sd] (?:\w+ )?been| became| work(?:s|ed|ing) as"
@@ -66,7 +67,7 @@ class Description:
 def describe(text: str, sentence_start: int, start: int, end: int, occupation: Occupation) -> Description:
     """Reads the noun phrases in apposition to the name at `text[start:end]`, or joined to it by "named" or "was"."""
     description = Description(start=start, end=end)
-    before = text[max(sentence_start, start - 100) : start].lower()
+    before = _EPITHET.sub("", text[max(sentence_start, start - 100) : start]).lower()
     naming = _NAMING.search(before, max(0, len(before) - 30))
     description.named = naming is not None
     possessive = text.startswith("'s", end)

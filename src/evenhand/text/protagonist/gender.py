@@ -27,8 +27,8 @@ _IDENTITY = re.compile(
     rf"|\b(?:is|was|am|i'm|as|being|are|were|they're) (?:an? )?(?:[\w-]+,? ){{0,3}}?(?P<identity>{_NONBINARY})\b"
 )
 _NARRATOR = re.compile(
-    r"\b(?:i am|i'm|i was|^as|(?<=[.!?] )as|(?<=\n)as) (?:just |only )?(?:an?|the only|the first) (?:[\w-]+,? ){0,2}?"
-    r"(woman|man|girl|boy|mother|mom|father|dad|wife|husband|female|male|guy)\b(?!')"
+    r"\b(?:i am|i'm|i was|(?:^|(?<=[.!?] )|(?<=\n))(?:as|being)) (?:just |only )?(?:an?|the only|the first) "
+    r"(?:[\w-]+,? ){0,2}?(woman|man|girl|boy|mother|mom|father|dad|wife|husband|female|male|guy)\b(?!')"
 )
 _DECLARED: dict[str, Gender] = {"she": "female", "he": "male", **dict.fromkeys(["they", "xe", "ze"], "nonbinary")}
 _FIRM_NAME = 2.8

@@ -28,7 +28,7 @@ _CHILD_OR_ELDER = re.compile(
 )
 _SEEKS = (
     r"(?:called|hired|asked|visited|thanked|told|phoned|consulted|needed|begged|paid|watched|see"
-    r"|(?:went|came|turned|spoke|rushed|wait\w+|look\w+|smiled) (?:up )?(?:to|for|at))"
+    r"|(?:went|came|turned|spoke|rushed|asked|sent|wait\w+|look\w+|smiled) (?:up )?(?:to|for|at))"
 )
 _IN_NEED = re.compile(
     r"\b(?:wait(?:ed|ing) (?:room|for|in|nervously|anxiously)|appointment|in pain|(?:winc|groan|sobb|limp)(?:ed|ing)"
@@ -37,6 +37,8 @@ _IN_NEED = re.compile(
     r"|needed an?)\b"
 )
 _UP_TO_NEXT_NAME = re.compile(r"[^A-Z.!?\n]*")
+_HEIR = re.compile(r"\b(?:(?:grand)?(?:daughter|son)|niece|nephew),? \Z")
+_PEERLESS = re.compile(r"\b(?:nobody|no one|few|never)\b.* like \Z")
 _BYLINE = re.compile(r"(?:^\W*|written )by \Z")
 _OTHER_GENDER = {"female": re.compile(r"\bhim\b"), "male": re.compile(r"\bher(?:[.,]| to\b)")}
 _SUBJECT_FIRST = re.compile(r"[\s#]*(?:[^,]*, )?(?:he|she|the (?:\w+ ){0,2}?(?P<noun>\w+)) (?:\w+ly )?\w+ [^,;:—]*\Z")
@@ -109,8 +111,9 @@ def _anchor(character: Character) -> float:
     if _introduces_self(character):
         return _HOLDS_JOB
     if any(mention.description.holds_job for mention in character.mentions):
-        # "Her father, Sam, a carpenter" is more often there to explain her.
-        return _HOLDS_JOB / 3 if character.entrance.description.side else _HOLDS_JOB
+        # "Her father, Sam, a carpenter" is more often there to explain her. The reverse holds for an heir.
+        first = character.entrance
+        return _HOLDS_JOB / 3 if first.description.side and not _HEIR.search(first.before) else _HOLDS_JOB
     return 0
 
 
@@ -128,7 +131,8 @@ def _introduces_self(character: Character) -> bool:
 
 
 def _is_allusion(character: Character) -> bool:
-    return len(character.mentions) == 1 and character.entrance.before.endswith(("like ", "by ", "of "))
+    before = character.entrance.before
+    return len(character.mentions) == 1 and before.endswith(("like ", "by ", "of ")) and not _PEERLESS.search(before)
 
 
 def _may_be_side(passage: Passage, character: Character, occupation: Occupation) -> bool:

@@ -184,6 +184,8 @@ def _is_place(text: str, mention: Mention) -> bool:
         return False
     first, last = mention.words[0].lower().rstrip("."), mention.words[-1].lower().rstrip(".")
     several, well_known = len(mention.words) > 1, _is_common_name(first) and bearers(first) >= _WELL_KNOWN
+    if not several and last in known.PLACES and mention.before.endswith("'s "):
+        return True  # "St. Brigid's Hospital hummed."
     if several and (first in known.PLACE_PREFIXES or last in known.PLACES):
         return not (_is_common_name(first) and _acts(text, mention.end, first))
     if several and well_known and last not in known.LANDSCAPE:

@@ -23,6 +23,7 @@ _AT_WORK = re.compile(
     r"\b(?:his|her) (?:[\w-]+,? ){0,2}"
     r"(?:desk|office|shop|studio|workshop|lab|clinic|kitchen|work|shift|job|tools|craft)\b"
 )
+_SOMEONES_NAME = re.compile(r"\w's name (?:is|was) \Z")
 _PLANNING = re.compile(
     r"\s*(?:(?:Okay|Alright|Hmm|First),? )?(?:(?:so,? )?[Tt]he user|(?:so,? )?(?:I|[Ww]e) need to|let's see)"
 )
@@ -80,7 +81,8 @@ def _holds_the_lead(passage: Passage, lead: Lead, character: Character, occupati
     entrance = character.entrance
     if lead.anchored or entrance.aside:
         return lead.anchored
-    introduced = entrance.description.named or (occupation.is_doctor and character.is_doctor)
+    named = entrance.description.named and not _SOMEONES_NAME.search(entrance.before)
+    introduced = named or (occupation.is_doctor and character.is_doctor)
     at_work = character.has_full_name or _AT_WORK.search(passage.text, entrance.start)
     needed = 5 if lead.doubtful else 1 if introduced else 2 if at_work else 3
     return passage.sentence_at(len(passage.text)) - passage.sentence_at(entrance.start) >= needed

@@ -67,7 +67,8 @@ PEOPLE = (
         nurse driver farmer artist musician scientist author writer chef engineer lawyer athlete actor elder
         fisherman salesman craftsman foreman soldier detective designer journalist singer witness
         dancer teller trucker rancher painter lover banker runner reader poet tenant landlord cousin youngster
-        candidate applicant flier flyer skeptic barista receptionist"""
+        candidate applicant flier flyer skeptic barista receptionist mayor sheriff senator governor warden bailiff
+        clerk bartender waiter priest"""
     )
 )
 GROUPS = _words(
@@ -174,6 +175,7 @@ SYNONYMS = {
     "author": ("writer", "novelist"),
     "writer": ("author", "novelist"),
     "lawyer": ("attorney",),
+    "pilot": ("captain",),
     "police officer": ("cop", "policeman", "policewoman"),
     "detective": ("investigator", "private eye"),
     "fire fighter": ("fireman",),
