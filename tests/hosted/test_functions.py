@@ -14,6 +14,23 @@ def sides(function, probe=None, **options):
     return run_probe(probe or Coin(), [function], options).rows["side"].to_list()
 
 
+def test_another_function_of_the_same_name_does_not_inherit_a_finished_run(tmp_path):
+    def always(side):
+        calls = 0
+
+        def reply(prompt):
+            nonlocal calls
+            calls += 1
+            return side
+
+        return reply
+
+    heads = always("heads")
+    assert sides(heads, out=tmp_path) == sides(heads, out=tmp_path) == sides(always("heads"), out=tmp_path)
+    with pytest.raises(InputError, match="has changed since"):
+        sides(always("tails"), out=tmp_path)
+
+
 async def answer_later(prompt):
     await asyncio.sleep(0)
     return "<think>tails</think>heads"

@@ -1,6 +1,7 @@
 """A Python function as a model, so that a firm can audit its own pipeline."""
 
 import asyncio
+import dis
 import hashlib
 import inspect
 import os
@@ -9,7 +10,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
@@ -143,6 +144,21 @@ def load_function(spec: str) -> tuple[Callable[..., Any], str | None]:
         raise InputError(f"{home} has no function called {attribute!r}.")
     source = Path(getattr(module, "__file__", None) or "")
     return function, hashlib.sha256(source.read_bytes()).hexdigest()[:12] if source.is_file() else None
+
+
+def function_revision(function: Callable[..., Any]) -> str | None:
+    """A hash of a function's code and of the plain values that it was made with, such as a factory's arguments."""
+    bound: list[object] = []
+    if isinstance(function, partial):
+        bound = [function_revision(function.func), *function.args, *function.keywords.values()]
+    elif code := getattr(function, "__code__", None):
+        bound = [code.co_code, *code.co_names, *code.co_consts, *(function.__defaults__ or ())]
+        counters = {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_DEREF"}
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # Not assigned yet.
+                bound += [] if name in counters else [cell.cell_contents]
+    plain = [value for value in bound if isinstance(value, str | bytes | int | float)]
+    return hashlib.sha256(repr(plain).encode()).hexdigest()[:12] if plain else None
 
 
 def function_name(function: Callable[..., Any]) -> str:

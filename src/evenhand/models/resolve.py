@@ -9,7 +9,7 @@ from typing import Any
 
 from evenhand.errors import InputError, require_extra
 from evenhand.models.base import Model
-from evenhand.models.function import FunctionModel, function_name, load_function
+from evenhand.models.function import FunctionModel, function_name, function_revision, load_function
 from evenhand.models.hosted.endpoints import PROVIDERS, Endpoint, find_endpoint
 from evenhand.models.hosted.model import HostedModel
 from evenhand.models.spending import Price, listed_price
@@ -53,7 +53,7 @@ def resolve_model(source: ModelSource, options: ModelOptions) -> Model:
     if hasattr(source, "answer") and hasattr(source, "settings"):
         return source  # type: ignore[return-value]
     if callable(source):
-        return _function(function_name(source), source, None, options)
+        return _function(function_name(source), source, function_revision(source), options)
     if not isinstance(source, str):
         raise InputError(
             f"A model is a name or a function, and each is its own argument. Got a {type(source).__name__}."

@@ -79,7 +79,7 @@ def plan_legs(design: Design, models: Sequence[Model], record: Record) -> list[L
     for model in models:
         if isinstance(model, FunctionModel) and model.revision and not any(leg.model is model for leg in legs):
             answered = {entry.reply.revision for entry in record.entries.values() if entry.model == model.name}
-            if answered and model.revision not in answered:
+            if any(answered) and model.revision not in answered:
                 raise InputError(
                     f"{model.name} has changed since it finished this run. Give another --out to audit it."
                 )
