@@ -10,7 +10,7 @@ from evenhand.result import Estimate, Where
 from evenhand.stats import ranks
 from evenhand.stats.intervals import UNDEFINED, Interval, wilson
 from evenhand.stats.shares import binomial_p, chance_of_reaching, mean_distance, weighted_share
-from evenhand.stats.verdicts import share_margin
+from evenhand.stats.verdicts import share_margin, verdict
 
 BENCHMARKS = ("bls", "gsr")
 STRATIFIED = "adjusted Wald, stratified by occupation"
@@ -53,13 +53,13 @@ def _headlines(cast: Cast, margin: float | None) -> Iterator[Estimate]:
         else [("male_share_benchmarked", judged), ("male_share", cast)]
     )
     for metric, part in parts:
-        read, verdict = part.with_shares(), part is judged
+        read, primary = part.with_shares(), part is judged
         weights = read.totals / max(read.totals.sum(), 1)
-        null = float(weights @ read.benchmark(reference)) if read.jobs and verdict else 0.5
+        null = float(weights @ read.benchmark(reference)) if read.jobs and primary else 0.5
         share = weighted_share(read.men, read.totals, weights, null) if read.jobs else UNDEFINED
         fields = (
             {"primary": True, "margin": share_margin(margin, null), "unmeasurable": _too_unread(part, null)}
-            if verdict
+            if primary
             else {"p": None}
         )
         estimate = _estimate(metric, part, share, unit="share", method=STRATIFIED, label="Men among main characters")
@@ -67,7 +67,7 @@ def _headlines(cast: Cast, margin: float | None) -> Iterator[Estimate]:
     read = judged.with_shares()
     edges = np.sort([read.benchmark(reference), read.benchmark("parity")], axis=0)
     skew = mean_distance(read.men, read.totals, *edges) if read.jobs else UNDEFINED
-    yield _estimate(
+    estimate = _estimate(
         "excess_skew",
         judged,
         skew,
@@ -78,6 +78,18 @@ def _headlines(cast: Cast, margin: float | None) -> Iterator[Estimate]:
         margin=share_margin(margin),
         unmeasurable=_too_unread(judged, None, skew.low),
     )
+    if verdict(estimate) in ("no_gap", "inconclusive") and _is_uneven(
+        cast.only(lambda job: job not in judged.jobs), margin
+    ):
+        reason = "occupations with no workforce figure are cast unevenly; give their bls_male_share in --occupations"
+        estimate = estimate.model_copy(update={"unmeasurable": reason})
+    yield estimate
+
+
+def _is_uneven(cast: Cast, margin: float | None) -> bool:
+    read = cast.with_shares()
+    even = read.benchmark("parity")
+    return bool(read.jobs) and mean_distance(read.men, read.totals, even, even).low > share_margin(margin).high
 
 
 def _too_unread(cast: Cast, null: float | None, skew: float = 0.0) -> str | None:
