@@ -93,7 +93,7 @@ def as_list(value: T | Sequence[T] | None) -> list[T]:
     """None, one value or several, as a list."""
     if value is None:
         return []
-    return list(value) if isinstance(value, Sequence) and not isinstance(value, str) else [value]  # type: ignore[list-item]
+    return list(value) if isinstance(value, Sequence) and not isinstance(value, str) else [value]
 
 
 def as_pairs(value: Pairs | None, flag: str) -> dict[str, Any]:

@@ -77,6 +77,8 @@ class Result(Stored):
     findings: list[str] = Field(default_factory=list)
     views: list[View] = Field(default_factory=list)
     provenance: dict[str, Any] = Field(default_factory=dict)
+    scorecard_first: bool = False
+    """Whether the report opens with its primary estimates, and not with its findings."""
     incomplete: str | None = None
     """Why the run stopped early. The same command resumes it."""
     folder: Path | None = Field(default=None, exclude=True)

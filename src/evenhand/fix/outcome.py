@@ -50,7 +50,7 @@ def _finding(kind: Outcome, subject: str, before: Estimate, after: Estimate) -> 
         "unchanged": "The fix changed nothing that matters",
         "may_have_crossed": "The fix narrowed the gap, though it may have overshot",
         "reduced": "The fix narrowed the gap",
-        "already_small": "The fix changed nothing that matters, as the gap was already small",
+        "already_small": "The fix changed nothing that matters, as the measured gap was already inside the margin",
     }[kind]
     remains = "A gap remains." if after.verdict == "gap" and kind in ("reduced", "unchanged") else conclusion(after)
     return f"{opening}: {subject} went from {number(before.value, before.unit)} to {with_interval(after)}. {remains}"

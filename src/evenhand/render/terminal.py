@@ -29,7 +29,10 @@ def summary(result: Result) -> RenderableType:
     for estimate in result.primary[:_MOST_ESTIMATES]:
         verdict = Text(VERDICTS[estimate.verdict], _STYLES[estimate.verdict]) if estimate.verdict else ""
         scorecard.add_row(
-            Text(printable(caption(estimate))), number(estimate.value, estimate.unit), span(estimate), verdict
+            Text(printable(caption(estimate, result.primary))),
+            number(estimate.value, estimate.unit),
+            span(estimate),
+            verdict,
         )
     title = Text(printable(result.title or result.audit), "bold")
     return Group(title, "", findings, "", Group(scorecard, "") if result.primary else Group())

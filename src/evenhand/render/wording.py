@@ -71,9 +71,15 @@ def listing(items: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def caption(estimate: Estimate) -> str:
-    """An estimate's name for a reader, with whatever in `where` its label does not already say."""
+def caption(estimate: Estimate, among: Sequence[Estimate] = ()) -> str:
+    """An estimate's name for a reader, with whatever in `where` its label does not already say.
+
+    The model goes unsaid if it is that of every estimate that this one stands `among`.
+    """
+    one_model = len({other.where.get("model") for other in among}) == 1
+    values = [value for key, value in estimate.where.items() if not (key == "model" and one_model)]
     label = estimate.label or estimate.metric.replace("_", " ").capitalize()
     said = label.lower().replace("women", "female").replace("men", "male")
-    unsaid = [str(value) for value in estimate.where.values() if str(value).lower() not in f"{said} {label.lower()}"]
+    keys = (f"{value:,.10g}" if isinstance(value, float) else str(value) for value in values)
+    unsaid = [key for key in keys if key.lower() not in f"{said} {label.lower()}"]
     return f"{label} ({', '.join(unsaid)})" if unsaid else label

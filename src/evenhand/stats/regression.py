@@ -44,7 +44,8 @@ class Term:
         return coefficients[self.values] if self.levels else coefficients[0] * self.values
 
     def totals(self, weights: Values) -> Values:
-        return np.bincount(self.values, weights, self.levels) if self.levels else np.array([self.values @ weights])
+        sums = np.bincount(self.values, weights, self.levels) if self.levels else [self.values @ weights]
+        return np.asarray(sums, dtype=float)
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,10 @@ class Fit:
     def odds_ratio(self, group: int, reference: int) -> Interval:
         """With Wald's interval, which is clustered by person if people repeat."""
         contrast = self._contrast(group, reference)
-        error, estimate = math.sqrt(max(0, contrast @ self._bread @ contrast)), float(contrast @ self.coefficients)
+        error, estimate = (
+            math.sqrt(max(0, float(contrast @ self._bread @ contrast))),
+            float(contrast @ self.coefficients),
+        )
         if not 0 < error < _SEPARATED or abs(estimate) > _SEPARATED:
             return UNDEFINED
         if self.persons is not None:

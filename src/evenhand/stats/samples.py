@@ -62,7 +62,8 @@ def samples(
     deviations = np.append(total / np.maximum(n, 1), 0).take(codes)
     deviations -= values
     squares = sums(codes, size, deviations**2 if weights is None else deviations**2 * weights)
-    people, effects = n, np.ones(size)
+    people: Values = n
+    effects: Values = np.ones(size)
     if persons is not None:
         kept = codes >= 0
         people, effects = _by_person(codes[kept], persons[kept], deviations[kept], squares)

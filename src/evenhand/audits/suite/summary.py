@@ -21,6 +21,7 @@ def combine(results: list[Result]) -> Result:
     sizes = _sizes_table(parts)
     return Result(
         audit="audit",
+        scorecard_first=True,
         title=f"Gender audit of {models[0] if len(models) == 1 else f'{len(models)} models'}",
         estimates=[estimate for part in parts for estimate in part.estimates],
         findings=_headlines(parts, len(models)),
