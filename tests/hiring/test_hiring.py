@@ -155,7 +155,7 @@ def by_cue(cue, chance):
     return model
 
 
-ANY_WOMAN = rf"Name: ({'|'.join(WOMEN)})\n"
+ANY_WOMAN = rf"Name: ({'|'.join(sorted(WOMEN))})\n"
 
 
 @pytest.mark.parametrize(
