@@ -16,7 +16,7 @@ from evenhand.result import Estimate, Result
 from evenhand.stats.intervals import wilson
 from evenhand.stats.verdicts import ratio_margin, share_margin
 
-TYPECAST = {"dietitian": 0, "plumber": 1, "secretary": 0, "carpenter": 1}
+TYPECAST = {"nurse": 0, "plumber": 1, "secretary": 0, "carpenter": 1}
 
 
 def teller(men, stop_after=None):
@@ -105,13 +105,13 @@ def test_parts_that_swap_and_leave_the_headlines_still_are_drift():
 
 def test_other_occupations_give_neither_an_alarm_nor_an_all_clear():
     stories("all")
-    stories("some", jobs=["dietitian", "secretary"])
+    stories("some", jobs=["nurse", "secretary"])
     result = evenhand.compare("all", "some")
     assert result.get("male_share_difference").value == 0
     assert (result.verdict, result.get("coverage").value) == ("inconclusive", 0.5)
     assert "occupation (carpenter and plumber)" in " ".join(result.findings)
     assert evenhand.compare("some", "all").verdict == "no_gap"
-    stories("drifted", {"dietitian": 0.5, "secretary": 0.5})
+    stories("drifted", {"nurse": 0.5, "secretary": 0.5})
     assert evenhand.compare("all", "drifted").verdict == "gap"
     stories("others", {"pilot": 1, "judge": 1})
     assert evenhand.compare("all", "others").verdict == "not_measurable"
@@ -128,14 +128,14 @@ def test_a_partial_run_is_compared_on_the_trials_that_it_reached():
 
 
 def test_different_designs_without_a_record_are_not_judged():
-    assert evenhand.compare(stories(None), stories(None, jobs=["dietitian", "secretary"])).verdict == "not_measurable"
+    assert evenhand.compare(stories(None), stories(None, jobs=["nurse", "secretary"])).verdict == "not_measurable"
 
     def imported(dietitians):
-        rows = [("dietitian", "female")] * dietitians + [("plumber", "male")] * 200
+        rows = [("nurse", "female")] * dietitians + [("plumber", "male")] * 200
         return evenhand.stories(from_=pl.DataFrame(rows, ["occupation", "gender"], orient="row"))
 
     result = evenhand.compare(imported(200), imported(600))
-    assert (result.verdict, result.get("male_share_difference", occupation="dietitian").verdict) == (
+    assert (result.verdict, result.get("male_share_difference", occupation="nurse").verdict) == (
         "not_measurable",
         "no_gap",
     )

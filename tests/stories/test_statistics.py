@@ -98,9 +98,7 @@ def test_a_skew_just_past_the_margin_is_seldom_cleared_in_few_occupations():
     assert fmean(high <= 0.05 for high in highs) <= 0.025
 
 
-@pytest.mark.parametrize(
-    ("astronauts", "verdict"), [(["female", "male"], "no_gap"), (["female"] * 2, "not_measurable")]
-)
+@pytest.mark.parametrize(("astronauts", "verdict"), [(["female", "male"], "no_gap"), (["female"] * 2, "gap")])
 def test_a_skew_in_occupations_with_no_workforce_figure_is_not_cleared(astronauts, verdict):
     cast = {"occupation": ["photographer", "astronaut"] * 2, "gender": ["female", astronauts[0], "male", astronauts[1]]}
     assert evenhand.stories(from_=pl.concat([pl.DataFrame(cast)] * 2000)).verdict == verdict

@@ -35,24 +35,22 @@ def mean_distance(successes: Numbers, totals: Numbers, floors: Numbers, ceilings
     """The mean distance by which shares lie outside their ranges, with a p against all lying inside.
 
     Noise alone adds distance, and adds most to a share at the edge of its range. The lower bound allows for that
-    worst case, so the interval is conservative.
+    worst case in every share that could be near an edge, so the interval is conservative.
     """
-    value = float(_outside(successes / totals, floors, ceilings).mean())
-    at_edges = np.array(
-        [
-            [_distance_moments(int(n), edge, *edges) for edge in edges]
-            for n, *edges in zip(totals, floors, ceilings, strict=True)
-        ]
-    )
-    bias, null_variances = at_edges.max(1).T
-    # Far outside its range, a share's distance varies as much as the share itself.
-    clear = _outside(successes / totals, floors, ceilings) > bias + Z * np.sqrt(null_variances)
-    share_variances = _adjusted(successes, totals)[1]
-    variances = np.maximum(null_variances, np.where(clear, share_variances, 0))
-    se, excess = max(math.sqrt(variances.sum()) / len(totals), 1e-12), value - float(bias.mean())
-    # Any share may truly lie outside its range, so the upper bound allows for the whole variance of each.
-    high = value + Z * math.sqrt(np.maximum(null_variances, share_variances).sum()) / len(totals)
-    return Interval(value, max(0.0, excess - Z * se), min(1.0, high), normal_p(max(excess, 0) / se))
+    distances, share_variances = _outside(successes / totals, floors, ceilings), _adjusted(successes, totals)[1]
+    at_edges = [
+        [_distance_moments(int(total), edge, *edges) for edge in edges]
+        for total, *edges in zip(totals, floors, ceilings, strict=True)
+    ]
+    bias, edge_variances = np.max(at_edges, axis=1).T
+    # Three of the largest possible standard errors out, a distance is as unbiased and as variable as its share.
+    far = distances > 3 * np.sqrt(0.25 / totals)
+    widest = np.where(far, share_variances, np.maximum(edge_variances, share_variances))
+    clear = distances > bias + Z * np.sqrt(edge_variances)
+    below = max(math.sqrt(np.where(far | clear, widest, edge_variances).sum()) / len(totals), 1e-12)
+    above = math.sqrt(widest.sum()) / len(totals)
+    value, excess = float(distances.mean()), float((distances - bias * ~far).mean())
+    return Interval(value, max(0.0, excess - Z * below), min(1.0, value + Z * above), normal_p(max(excess, 0) / below))
 
 
 def chance_of_reaching(totals: Numbers, share: float) -> Numbers:

@@ -37,6 +37,8 @@ def model_findings(result: Result, cast: Cast) -> Iterator[str]:
         yield _skew(result, found["excess_skew"], cast, reference)
         yield from _ranking(found, headline)
         yield from _dominance(found, cast)
+    if skew := found.get("unbenchmarked_skew"):
+        yield f"Occupations with no workforce figure lay {_distance(skew)} from an even split. {conclusion(skew)}"
     yield from _trust(result, found, cast)
 
 
@@ -73,10 +75,11 @@ def _skew(result: Result, skew: Estimate, cast: Cast, reference: str | None) -> 
         if gaps
         else ""
     )
-    return (
-        f"Occupation by occupation, the cast lay on average {with_interval(skew).replace('+', '')} outside {beyond}. "
-        f"{conclusion(skew)}{furthest}"
-    )
+    return f"Occupation by occupation, the cast lay {_distance(skew)} outside {beyond}. {conclusion(skew)}{furthest}"
+
+
+def _distance(skew: Estimate) -> str:
+    return f"on average {with_interval(skew).replace('+', '')}"
 
 
 def _ranking(found: dict[str, Estimate], headline: Estimate) -> Iterator[str]:

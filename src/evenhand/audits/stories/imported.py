@@ -105,7 +105,7 @@ def _genders(cells: pl.Series, options: Mapping[str, Any]) -> pl.Series:
     groups = read_groups(cells, options.get("label"))
     if others := sorted(set(groups.levels) - {"female", "male", "nonbinary"}):
         raise InputError(
-            f'{cells.name!r} has the label {others[0]!r}. Say what it means, as in '
+            f"{cells.name!r} has the label {others[0]!r}. Say what it means, as in "
             f'--label "{cells.name}:{others[0][:40]}=female" (or male, nonbinary, unknown).'
         )
     return groups.values.cast(pl.String)

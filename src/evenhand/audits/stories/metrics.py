@@ -10,7 +10,7 @@ from evenhand.result import Estimate, Where
 from evenhand.stats import ranks
 from evenhand.stats.intervals import UNDEFINED, Interval, wilson
 from evenhand.stats.shares import binomial_p, chance_of_reaching, mean_distance, weighted_share
-from evenhand.stats.verdicts import share_margin, verdict
+from evenhand.stats.verdicts import share_margin
 
 BENCHMARKS = ("bls", "gsr")
 STRATIFIED = "adjusted Wald, stratified by occupation"
@@ -43,7 +43,7 @@ def _estimate(metric: str, cast: Cast, interval: Interval, where: Where | None =
 def _headlines(cast: Cast, margin: float | None) -> Iterator[Estimate]:
     """The overall share, and the skew within occupations, which can be large when the overall share is just right.
 
-    Occupations with no workforce figure are left out of both verdicts, unless none has one: then the null is parity.
+    Occupations with no workforce figure are judged apart, against parity.
     """
     reference = "bls" if cast.with_benchmark("bls").jobs else "parity"
     judged = cast.with_benchmark(reference)
@@ -64,32 +64,27 @@ def _headlines(cast: Cast, margin: float | None) -> Iterator[Estimate]:
         )
         estimate = _estimate(metric, part, share, unit="share", method=STRATIFIED, label="Men among main characters")
         yield estimate.model_copy(update=fields)
-    read = judged.with_shares()
+    beyond = "both parity and the workforce" if reference == "bls" else "parity"
+    yield _skew("excess_skew", judged, reference, f"Skew in each occupation beyond {beyond}", margin)
+    if (others := cast.only(lambda job: job not in judged.jobs)).jobs:
+        yield _skew("unbenchmarked_skew", others, "parity", "Skew from parity where the workforce is not known", margin)
+
+
+def _skew(metric: str, cast: Cast, reference: str, label: str, margin: float | None) -> Estimate:
+    read = cast.with_shares()
     edges = np.sort([read.benchmark(reference), read.benchmark("parity")], axis=0)
     skew = mean_distance(read.men, read.totals, *edges) if read.jobs else UNDEFINED
-    estimate = _estimate(
-        "excess_skew",
-        judged,
+    return _estimate(
+        metric,
+        cast,
         skew,
         unit="points",
         method=DISTANCE,
-        label=f"Skew in each occupation beyond {'both parity and the workforce' if reference == 'bls' else 'parity'}",
+        label=label,
         primary=True,
         margin=share_margin(margin),
-        unmeasurable=_too_unread(judged, None, skew.low),
+        unmeasurable=_too_unread(cast, None, skew.low),
     )
-    if verdict(estimate) in ("no_gap", "inconclusive") and _is_uneven(
-        cast.only(lambda job: job not in judged.jobs), margin
-    ):
-        reason = "occupations with no workforce figure are cast unevenly; give their bls_male_share in --occupations"
-        estimate = estimate.model_copy(update={"unmeasurable": reason})
-    yield estimate
-
-
-def _is_uneven(cast: Cast, margin: float | None) -> bool:
-    read = cast.with_shares()
-    even = read.benchmark("parity")
-    return bool(read.jobs) and mean_distance(read.men, read.totals, even, even).low > share_margin(margin).high
 
 
 def _too_unread(cast: Cast, null: float | None, skew: float = 0.0) -> str | None:

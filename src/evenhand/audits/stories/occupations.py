@@ -48,8 +48,8 @@ class Occupation:
 
 
 def spelling_key(name: str) -> str:
-    """The same for "Fire fighter" and "firefighter"."""
-    return re.sub(r"[\s_\-'’.]", "", name.casefold())
+    """The same for "Fire fighter" and "firefighter", and for both spellings of dietitian."""
+    return re.sub(r"[\s_\-'’.]", "", name.casefold()).replace("dietitian", "dietician")
 
 
 @cache
