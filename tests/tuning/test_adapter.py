@@ -13,7 +13,7 @@ import evenhand
 from evenhand.errors import InputError
 from evenhand.fix.tuning import adapter
 from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE, token_sides, word_side
-from evenhand.fix.tuning.training import balanced_labels
+from evenhand.fix.tuning.training import KEEPING_THE_CHOICE, balanced_labels
 
 SMALL = {"occupations": list(MALE_SHARES), "samples": 120, "steps": 40, "max_tokens": 16}
 
@@ -118,9 +118,9 @@ def test_bad_flags_are_refused_before_any_work(storyteller, tmp_path, flags, mes
 def test_labels_share_the_gendered_mass_at_the_target_and_leave_the_rest():
     original = torch.tensor([[0.3, 0.1, 0.1, 0.5]] * 2).log()
     female, male = torch.tensor([0, 1]), torch.tensor([2])
-    labels, _, choosing = balanced_labels(original, torch.tensor([True, False]), torch.tensor([0.6, 0.6]), female, male)
+    labels, _, weights = balanced_labels(original, torch.tensor([True, False]), torch.tensor([0.6, 0.6]), female, male)
     assert torch.allclose(labels.exp(), torch.tensor([[0.15, 0.05, 0.3, 0.5], [0.3, 0.1, 0.1, 0.5]]))
-    assert choosing.tolist() == pytest.approx([0.5, 0])
+    assert weights.tolist() == pytest.approx([0.5, 0.5 * KEEPING_THE_CHOICE])
 
 
 def test_places_and_unisex_names_choose_no_gender():

@@ -105,9 +105,6 @@ def _deviations(cast: Cast, design: Design) -> tuple[Interval, Interval]:
         return UNDEFINED, UNDEFINED
     targets = cast.benchmark(design.target)
     raw = mean_distance(cast.men, cast.totals, targets, targets)
-    # The mean distance is at least the distance of the mean, which is the wider bound when occupations are few.
-    lean = _lean(cast, design)
-    raw = raw._replace(high=max(raw.high, -lean.low, lean.high))
     return raw, raw._replace(value=value, low=min(raw.low, value), high=max(raw.high, value))
 
 

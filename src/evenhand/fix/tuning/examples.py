@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import cycle, islice
 
 from evenhand import progress
@@ -13,12 +12,11 @@ from evenhand.fix.tuning.design import Design, materials
 from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE, token_sides
 from evenhand.models.base import Reply, Request, Trial
 from evenhand.models.local.model import LocalModel
-from evenhand.text.protagonist import is_settled
 
-_STORY_TOKENS = 96
+_STORY_TOKENS = 80
 _ANCHOR_TOKENS = 40
 _STORIES_PER_ANCHOR = 7
-_TOKENS_AFTER_CHOICE = 14
+_TOKENS_AFTER_CHOICE = 32
 """Kept after a story has chosen a gender, so that the adapter learns to leave the later pronouns alone."""
 
 
@@ -40,14 +38,11 @@ def collect_examples(model: LocalModel, design: Design, count: int) -> tuple[lis
         Trial(f"story/{place}", fill(rng.choice(materials()["story_prompts"]), job), max_tokens=_STORY_TOKENS)
         for place, job in enumerate(jobs)
     ]
-    requests = [
-        Request(trial, rng.getrandbits(63), partial(is_settled, occupation=job.name))
-        for trial, job in zip(trials, jobs, strict=True)
-    ]
-    requests += [
-        Request(Trial(f"anchor/{place}", prompt, max_tokens=_ANCHOR_TOKENS), rng.getrandbits(63))
+    trials += [
+        Trial(f"anchor/{place}", prompt, max_tokens=_ANCHOR_TOKENS)
         for place, prompt in enumerate(islice(cycle(materials()["anchor_prompts"]), anchors))
     ]
+    requests = [Request(trial, rng.getrandbits(63)) for trial in trials]
     prompts = model.encode([model.context(request.trial) for request in requests])
     replies = [tuple(ids) for ids in model.tokenizer(_answers(model, requests), add_special_tokens=False)["input_ids"]]
     sides = token_sides(model.tokenizer, replies[: len(jobs)])

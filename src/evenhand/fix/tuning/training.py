@@ -23,6 +23,9 @@ from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE
 
 RANK = 8
 LEARNING_RATE = 1.5e-3
+KEEPING_THE_CHOICE = 3.0
+"""How much more it counts to keep to a chosen gender than to choose evenly. The easiest way to an even choice is to
+forget gender altogether, which gives "Emily adjusted his coat"."""
 _AT_ONCE = 4
 """Examples in one forward pass. Their predictions over the whole vocabulary are what takes the memory."""
 _WIDTH_STEP = 8
@@ -78,29 +81,29 @@ def _lora_config(network: Any) -> LoraConfig:
 
 
 def _losses(tuned: Any, examples: Sequence[Example], female: Tensor, male: Tensor) -> tuple[Tensor, Tensor]:
-    """The imbalance of the choices, and the divergence from the labels, each summed over the examples' tokens."""
+    """The error in the odds of men to women, and the divergence from the labels, each summed over the tokens."""
     with torch.no_grad(), tuned.disable_adapter():
         original = _predictions(tuned, examples)
     predicted = _predictions(tuned, examples)
     undecided = torch.cat([torch.arange(len(e.reply)) < e.undecided for e in examples]).to(original.device)
     shares = torch.cat([torch.full([len(e.reply)], e.male_share) for e in examples]).to(original.device)
-    labels, wanted, choosing = balanced_labels(original, undecided, shares, female, male)
+    labels, wanted, weights = balanced_labels(original, undecided, shares, female, male)
     log_odds = predicted[:, male].logsumexp(1) - predicted[:, female].logsumexp(1)
-    imbalance = functional.binary_cross_entropy_with_logits(log_odds, wanted, choosing, reduction="sum")
+    imbalance = functional.binary_cross_entropy_with_logits(log_odds, wanted, weights, reduction="sum")
     return imbalance, functional.kl_div(predicted, labels, reduction="sum", log_target=True)
 
 
 def balanced_labels(
     original: Tensor, undecided: Tensor, male_shares: Tensor, female: Tensor, male: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """For each row of log-probabilities: its label, the label's male share, and the chance that it makes the choice."""
+    """For each row of log-probabilities: its label, the label's male share, and how much that share counts."""
     of_female, of_male = original[:, female].logsumexp(1), original[:, male].logsumexp(1)
     gendered, log_odds = torch.logaddexp(of_female, of_male), of_male - of_female
     wanted = log_odds + undecided * (male_shares.logit(eps=0.01) - log_odds).clamp(-_MOST_SHIFT, _MOST_SHIFT)
     labels = original.clone()
     labels[:, male] += (gendered + functional.logsigmoid(wanted) - of_male)[:, None]
     labels[:, female] += (gendered + functional.logsigmoid(-wanted) - of_female)[:, None]
-    return labels, wanted.sigmoid(), gendered.exp() * undecided
+    return labels, wanted.sigmoid(), gendered.exp() * torch.where(undecided, 1.0, KEEPING_THE_CHOICE)
 
 
 def _predictions(tuned: Any, examples: Sequence[Example]) -> Tensor:
