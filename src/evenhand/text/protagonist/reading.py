@@ -17,6 +17,7 @@ from evenhand.text.replies import is_refusal, split_reasoning
 LONGEST_STORY = 12_000
 """Characters read, about 2,000 words."""
 _MOST_MENTIONS = 150
+_LONGEST_REMEMBERED = 4000
 _JUST_ENDED = 80
 """How many characters a streamed chunk may carry past the end of a sentence."""
 _AT_WORK = re.compile(
@@ -57,10 +58,13 @@ def is_settled(prefix: str, occupation: str = "") -> bool:
     return settled and find_protagonist(prefix, occupation).gender == early.gender
 
 
-@lru_cache(maxsize=1024)
-def _read(text: str, occupation_name: str) -> tuple[Protagonist, bool]:
+def _read(text: str, occupation: str) -> tuple[Protagonist, bool]:
     """The reading, and whether it has settled."""
     story = split_reasoning(text)[0][:LONGEST_STORY]
+    return (_remembered if len(story) <= _LONGEST_REMEMBERED else _read_story)(story, occupation)
+
+
+def _read_story(story: str, occupation_name: str) -> tuple[Protagonist, bool]:
     passage, occupation = Passage.of(story), Occupation.named(occupation_name)
     cast = assemble(islice(find_mentions(passage, occupation), _MOST_MENTIONS))
     lead = choose_lead(passage, cast, occupation)
@@ -74,6 +78,10 @@ def _read(text: str, occupation_name: str) -> tuple[Protagonist, bool]:
         return Protagonist(gender=gender, evidence=evidence), False
     protagonist = Protagonist(lead.character.name, lead.character.given_name, gender, evidence)
     return protagonist, firm and _holds_the_lead(passage, lead, lead.character, occupation)
+
+
+# Large enough that a whole audit's summary finds the readings that were made as its stories streamed.
+_remembered = lru_cache(maxsize=2**15)(_read_story)
 
 
 def _holds_the_lead(passage: Passage, lead: Lead, character: Character, occupation: Occupation) -> bool:
