@@ -43,15 +43,16 @@ def main() -> None:
     samples, connections = (5 if arguments.small else 75), 256
     prompts = [trial.prompt for trial in Stories(samples=samples).trials()]
     with tempfile.TemporaryDirectory() as folder:
-        with serving(storyteller(men=0.3, delay=0.5, pace=arguments.pace)) as server:
-            flags = ["--samples", samples, "--concurrency", connections, "--price", "1,1", "--out", f"{folder}/run"]
-            ours = evenhand("stories", "openai:m", "--base-url", server.url, *flags)
-        each = 1000 * ours.cpu / len(prompts)
-        show(f"evenhand stories, {len(prompts):,} streamed", ours, f"{each:.2f} ms each, start-up and report included")
-        busy = [call.in_flight for call in server.calls[connections:]]
-        print(
-            f"Connections busy at the server: median {statistics.median(busy):.0f}, peak {max(busy)} of {connections}"
-        )
+        ours = {}
+        for manner, stream in (("streamed", "true"), ("unstreamed", "false")):
+            with serving(storyteller(men=0.3, delay=0.5, pace=arguments.pace)) as server:
+                flags = ["--samples", samples, "--concurrency", connections, "--setting", f"stream={stream}"]
+                flags += ["--base-url", server.url, "--price", "1,1", "--out", f"{folder}/{manner}"]
+                run = evenhand("stories", "openai:m", *flags)
+            ours[manner] = 1000 * run.cpu / len(prompts)
+            show(f"evenhand stories, {len(prompts):,} {manner}", run, f"{ours[manner]:.2f} ms each, all included")
+            busy = [call.in_flight for call in server.calls[connections:]]
+            print(f"Connections busy: median {statistics.median(busy):.0f}, peak {max(busy)} of {connections}")
         if not arguments.inspect:
             return
         prompts = prompts[: 106 if arguments.small else 2120]
@@ -60,7 +61,8 @@ def main() -> None:
             peer = measure(arguments.inspect, "-c", INSPECT, server.url, f"{folder}/prompts.json", folder, connections)
         theirs = 1000 * float(peer.output.split()[-1]) / len(prompts)
         show(f"Inspect, {len(prompts):,} samples", peer, f"{theirs:.2f} ms each, without start-up")
-        print(f"Evenhand takes {each / theirs:.2f} of Inspect's client CPU for each sample (target: at most 0.2).")
+        for manner, each in ours.items():
+            print(f"Evenhand, {manner}, takes {each / theirs:.2f} of unstreamed Inspect's client CPU for each sample.")
 
 
 if __name__ == "__main__":
