@@ -1,8 +1,8 @@
 """Derives the tables in src/evenhand/data/names from nomquamgender's data and an English word list.
 
-    pip install --no-deps --target /tmp/nqg nomquamgender==0.1.4
+    pip install --no-deps --target build/nqg nomquamgender==0.1.4
     apt-get install wamerican
-    python scripts/derive_names.py /tmp/nqg/nomquamgender/name_data.json /usr/share/dict/american-english
+    python scripts/derive_names.py build/nqg/nomquamgender/name_data.json /usr/share/dict/american-english
 
 The package is never imported: only its data file is read.
 """
