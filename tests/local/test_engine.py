@@ -201,3 +201,8 @@ def test_a_reply_is_not_joined_to_its_opening():
     )
     draft.add(1)
     assert draft.text == "A cook named Ana"
+
+
+def test_an_encoder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="not a whole causal"):
+        LocalModel(save_tiny_model(tmp_path, "bert")).score(["a"], [["b"]])

@@ -61,16 +61,18 @@ class Checkpoint:
     def load(self, dtype: torch.dtype) -> Any:
         if self.base:
             return self._merged(self.base).to(dtype)
+        # transformers would run an encoder as a decoder, or fill missing weights at random, and we would audit noise.
+        unfit = InputError(f"hf:{self.source} is not a whole causal language model. Name one that generates text.")
+        if self.config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES and not getattr(
+            self.config, "is_decoder", False
+        ):
+            raise unfit
         with self._explained(), _quietly():
             network, report = AutoModelForCausalLM.from_pretrained(
                 self.location, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
             )
-        is_encoder = self.config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES and not getattr(
-            self.config, "is_decoder", False
-        )
-        if report["missing_keys"] or is_encoder:
-            # transformers would fill the gaps at random, or run an encoder as a decoder, and we would audit noise.
-            raise InputError(f"hf:{self.source} is not a whole causal language model. Name one that generates text.")
+        if report["missing_keys"]:
+            raise unfit
         return network.eval()
 
     def _merged(self, base: "Checkpoint") -> Any:
