@@ -1,6 +1,5 @@
 """The `evenhand` program. It loads only the command that was asked for, so that it starts at once."""
 
-import os
 import sys
 from operator import attrgetter
 
@@ -53,8 +52,6 @@ def run(words: list[str]) -> int:
 
 
 def main() -> None:
-    # OpenMP's idle threads spin for milliseconds, which slows torch and scikit-learn tenfold on a busy machine.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         code = run(sys.argv[1:])
     except Exception:

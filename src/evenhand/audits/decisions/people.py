@@ -52,10 +52,6 @@ class People:
     def sex(self) -> Factor | None:
         return next((factor for factor in self.group_columns if factor.sex_column), None)
 
-    @property
-    def headline_outcomes(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.headline]
-
     def cells(self, factor: Factor, values: Values) -> list[Sample]:
         return samples(factor.codes, factor.size, values, self.weights, self.persons)
 
