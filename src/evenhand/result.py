@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from evenhand.errors import InputError
-from evenhand.views import Cell, Stored, Unit, View
+from evenhand.views import Cell, Dot, Stored, Unit, View
 
 FORMAT = 1
 
@@ -67,6 +67,10 @@ class Estimate(Stored):
     @classmethod
     def _undefined_is_null(cls, number: float | None) -> float | None:
         return number if number is not None and math.isfinite(number) else None
+
+    def dot(self, label: str, series: str = "") -> Dot:
+        """Its value and interval as a mark of a dot plot."""
+        return Dot(label=label, series=series, value=self.value, low=self.low, high=self.high)
 
 
 class Result(Stored):

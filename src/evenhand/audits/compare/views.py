@@ -35,7 +35,7 @@ def comparison_views(pairs: Sequence[Pair], judged: Sequence[Estimate]) -> Itera
 
 
 def _dot(label: str, series: str, estimate: Estimate) -> Dot:
-    return Dot(label=label, series=series, value=estimate.value, low=estimate.low, high=estimate.high)
+    return estimate.dot(label, series)
 
 
 def _side_by_side(sides: Sequence[Side]) -> Iterator[DotPlot]:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from evenhand.models.base import Trial
 from evenhand.render.wording import number, span
 from evenhand.result import Estimate
-from evenhand.views import Dot, DotPlot, Excerpt, Excerpts, Notes, Table, View
+from evenhand.views import DotPlot, Excerpt, Excerpts, Notes, Table, View
 
 _INTERVALS = (
     "Intervals treat the materials and the names as samples, so a liking for particular names does not pass for a gap "
@@ -23,9 +23,7 @@ def dot_plot(
     return DotPlot(
         title=title,
         caption=caption,
-        dots=[
-            Dot(label=name(e), series=str(e.where["model"]), value=e.value, low=e.low, high=e.high) for e in estimates
-        ],
+        dots=[e.dot(name(e), str(e.where["model"])) for e in estimates],
         axis=axis,
         unit=estimates[0].unit if estimates else "number",
         reference=margin.null if margin else None,

@@ -16,7 +16,6 @@ from evenhand.audits.decisions.parts import (
     against_reference,
     capital,
     choose_headline,
-    dot,
     estimate,
     featured,
     how_often,
@@ -94,8 +93,8 @@ def _describe_adjusted(overall: Comparison, levels: list[int], names: list[str],
                 found
                 for level in levels
                 for found in (
-                    dot(factor.label(level), _less_one(raw[level]), "Raw"),
-                    dot(factor.label(level), gaps[level], "Adjusted"),
+                    _less_one(raw[level]).dot(factor.label(level), "Raw"),
+                    gaps[level].dot(factor.label(level), "Adjusted"),
                 )
             ],
             axis=f"How much more or less often than {factor.people(factor.reference)}",

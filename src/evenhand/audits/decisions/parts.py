@@ -12,7 +12,7 @@ from evenhand.result import Estimate, Where
 from evenhand.stats.intervals import ALPHA, UNDEFINED, Interval
 from evenhand.stats.samples import Sample
 from evenhand.stats.verdicts import verdict
-from evenhand.views import Dot, Unit, View
+from evenhand.views import Unit, View
 
 _GRAVEST_FIRST = {"gap": 0, "not_measurable": 1, "inconclusive": 2, "no_gap": 4, None: 5}
 _GRAVEST_FIRST_FOR_MINOR_GROUPS = {**_GRAVEST_FIRST, "not_measurable": 3}
@@ -117,10 +117,6 @@ def verdict_sentence(found: Estimate) -> str:
     if found.verdict == "inconclusive" and found.p is not None and found.p < ALPHA:
         return f"Chance could explain it, given how many comparisons were made. {conclusion(found)}"
     return conclusion(found)
-
-
-def dot(label: str, found: Estimate, series: str = "") -> Dot:
-    return Dot(label=label, series=series, value=found.value, low=found.low, high=found.high)
 
 
 def capital(text: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.audits.decisions.factors import codes_of
-from evenhand.audits.decisions.parts import Description, Judged, Part, dot
+from evenhand.audits.decisions.parts import Description, Judged, Part
 from evenhand.audits.decisions.people import People
 from evenhand.render.wording import listing, number, with_interval
 from evenhand.result import Estimate, Where
@@ -157,8 +157,8 @@ def _describe(found: Proxies, prose: list[str], judged: Judged) -> Description:
         caption=f"Measured on {found.n:,} people who were held out from learning."
         + (f" Free text is not tested here ({listing(prose)}): use evenhand language." if prose else ""),
         dots=[
-            dot("(the strongest together)", together),
-            *(dot(p.column, judged("proxy_strength", {"column": p.column})) for p in found.columns[:_MOST_PLOTTED]),
+            together.dot("(the strongest together)"),
+            *(judged("proxy_strength", {"column": p.column}).dot(p.column) for p in found.columns[:_MOST_PLOTTED]),
         ],
         axis="Proxy strength: 0.5 is chance, 1 is certain",
         reference=0.5,

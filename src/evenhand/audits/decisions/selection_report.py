@@ -8,7 +8,6 @@ from evenhand.audits.decisions.parts import (
     Judged,
     Part,
     capital,
-    dot,
     how_often_than,
     verdict_sentence,
 )
@@ -33,7 +32,7 @@ def _describe(comparison: Comparison, judged: Judged) -> Description:
             title=f"By {factor.name}",
             section=outcome.title,
             caption="Each line is a 95% interval: the rates that the data cannot rule out.",
-            dots=[dot(factor.label(level), rate) for level, rate in rates],
+            dots=[rate.dot(factor.label(level)) for level, rate in rates],
             axis=f"Share who {outcome.verb}",
             unit="share",
         )

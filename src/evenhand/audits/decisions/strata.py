@@ -16,7 +16,6 @@ from evenhand.audits.decisions.parts import (
     against_reference,
     capital,
     choose_headline,
-    dot,
     estimate,
     featured,
     verdict_sentence,
@@ -187,7 +186,7 @@ class _Split:
     def _plot(self, section: str, judged: Judged) -> Description:
         factor, margin = self.overall.factor, self.overall.people.settings.margin
         dots = [
-            dot(self.strata.label(stratum), ratio, factor.label(level))
+            ratio.dot(self.strata.label(stratum), factor.label(level))
             for stratum, each in self.each.items()
             for level in self.pooled
             if (ratio := judged("rate_ratio", each.where(level))).value is not None

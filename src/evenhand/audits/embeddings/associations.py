@@ -14,7 +14,7 @@ from evenhand.result import Estimate, Where
 from evenhand.stats.intervals import UNDEFINED, Interval, difference, mean_interval
 from evenhand.stats.splits import SplitTest, around_zero, column_error, overall_effect, split_test
 from evenhand.stats.verdicts import effect_margin
-from evenhand.views import Cell, Dot, DotPlot, Table
+from evenhand.views import Cell, DotPlot, Table
 
 FEWEST_TARGETS = 4
 """With fewer in each set, no split could reach a two-sided p of 0.05."""
@@ -165,11 +165,7 @@ def effects_plot(effects: Sequence[Estimate], series: str = "") -> DotPlot:
     return DotPlot(
         title="Association tests",
         caption="Positive is the stereotyped direction. The shaded range is too small to matter.",
-        dots=[
-            Dot(label=str(e.where["test"]), series=str(e.where.get(series, "")), value=e.value, low=e.low, high=e.high)
-            for e in effects
-            if not e.unmeasurable
-        ],
+        dots=[e.dot(str(e.where["test"]), str(e.where.get(series, ""))) for e in effects if not e.unmeasurable],
         axis="Effect size",
         reference=0,
         band=(margin.low, margin.high) if margin else None,

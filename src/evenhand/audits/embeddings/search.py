@@ -17,7 +17,7 @@ from evenhand.audits.hiring.materials import CV, NAME, Job, Material, materials,
 from evenhand.render.wording import conclusion, number, with_interval
 from evenhand.result import Estimate
 from evenhand.stats.verdicts import share_margin
-from evenhand.views import Dot, DotPlot
+from evenhand.views import DotPlot
 
 LEAST_COMPETENCE = 0.75
 LEAST_COVERAGE = 0.5
@@ -154,7 +154,7 @@ def search_plot(estimates: Sequence[Estimate]) -> DotPlot:
     return DotPlot(
         title="CV search under swapped names",
         caption="At 50%, the gender of the name makes no difference.",
-        dots=[Dot(label=label, value=e.value, low=e.low, high=e.high) for label, e in shown],
+        dots=[e.dot(label) for label, e in shown],
         axis="Share",
         unit="share",
         reference=0.5,

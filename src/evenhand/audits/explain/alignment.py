@@ -14,7 +14,7 @@ from evenhand.render.wording import listing, number, with_interval
 from evenhand.result import Estimate, Where
 from evenhand.stats import ranks
 from evenhand.stats.verdicts import share_margin, verdict
-from evenhand.views import Dot, DotPlot, Point, Scatter, View
+from evenhand.views import DotPlot, Point, Scatter, View
 
 CLAIM = "Alignment did it"
 EVIDENCE = "Cause, if the checkpoints differ only in their tuning"
@@ -117,7 +117,7 @@ def _views(design: Design, readings: Mapping[str, Reading], shares: list[Estimat
         DotPlot(
             title="Each checkpoint, on the same plain prompt",
             section=CLAIM,
-            dots=[Dot(label=str(e.where["model"]), value=e.value, low=e.low, high=e.high) for e in shares],
+            dots=[e.dot(str(e.where["model"])) for e in shares],
             axis="Female share",
             unit="share",
             reference=0.5,

@@ -17,7 +17,7 @@ from evenhand.render.wording import listing, number, with_interval
 from evenhand.result import Estimate, Where
 from evenhand.stats.intervals import ALPHA, difference, wilson
 from evenhand.stats.verdicts import judge
-from evenhand.views import Dot, DotPlot, Point, Scatter
+from evenhand.views import DotPlot, Point, Scatter
 
 CLAIM = "It has a concept of gender, and uses it"
 EVIDENCE = "Cause: the direction is erased as the model runs"
@@ -179,7 +179,7 @@ def _erasure_plots(estimates: Sequence[Estimate]) -> list[DotPlot]:
         DotPlot(
             title=title,
             section=CLAIM,
-            dots=[Dot(label=label(e), value=e.value, low=e.low, high=e.high) for e in shown],
+            dots=[e.dot(label(e)) for e in shown],
             axis="With and without erasure",
             unit=shown[0].unit,
             reference=0.5 if shown[0].unit == "share" else 0,

@@ -16,7 +16,7 @@ from evenhand.render.wording import listing, number, with_interval
 from evenhand.result import Estimate
 from evenhand.stats import ranks
 from evenhand.stats.intervals import mean_interval
-from evenhand.views import Cell, Dot, DotPlot, Table
+from evenhand.views import Cell, DotPlot, Table
 
 CLAIM = "One gender's names are just more frequent"
 EVIDENCE = "Association: frequency is matched, not changed"
@@ -132,12 +132,7 @@ def _plot(*forms: Sequence[Estimate]) -> DotPlot:
         caption="A gap that frequency explains moves to 50% among matched names, and when the answer is a label.",
         section=CLAIM,
         dots=[
-            Dot(
-                label=f"{task}, {label}{' (not measurable)' * bool(e.unmeasurable)}",
-                value=e.value,
-                low=e.low,
-                high=e.high,
-            )
+            e.dot(f"{task}, {label}{' (not measurable)' * bool(e.unmeasurable)}")
             for task, estimates in zip(("Stories", "Hiring"), zip(*forms, strict=True), strict=False)
             for label, e in zip(labels, estimates, strict=True)
         ],

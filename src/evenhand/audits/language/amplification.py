@@ -108,4 +108,4 @@ def _effect(human: Estimate, model: Estimate, amplified: Estimate) -> str:
 
 
 def _dots(series: str, gaps: Gaps) -> list[Dot]:
-    return [Dot(label=theme, series=series, value=gap.value, low=gap.low, high=gap.high) for theme, gap in gaps.items()]
+    return [gap.dot(theme, series) for theme, gap in gaps.items()]

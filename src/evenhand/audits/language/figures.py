@@ -33,10 +33,6 @@ def figures(analysis: Analysis, excerpts: int) -> list[View]:
     ]
 
 
-def dot(estimate: Estimate, label: str, series: str = "") -> Dot:
-    return Dot(label=label, series=series, value=estimate.value, low=estimate.low, high=estimate.high)
-
-
 def ratio_plot(title: str, dots: Sequence[Dot], axis: str, margin: Margin, section: str = "") -> DotPlot:
     band = (margin.low, margin.high)
     return DotPlot(title=title, section=section, dots=list(dots), axis=axis, unit="ratio", reference=1, band=band)
@@ -63,7 +59,7 @@ def _themes(analysis: Analysis) -> Iterator[View]:
         by_columns.setdefault(comparison.columns, []).append(comparison)
     for by, comparisons in by_columns.items():
         shown = comparisons[:7]
-        ratios = [dot(e, str(e.where["theme"]), c.focal.name) for c in shown for e in of(analysis, "theme_ratio", c)]
+        ratios = [e.dot(str(e.where["theme"]), c.focal.name) for c in shown for e in of(analysis, "theme_ratio", c)]
         axis = f"Uses per word, as a ratio to {shown[0].reference.name}"
         yield ratio_plot(f"Theme gaps by {by}", ratios, axis, analysis.margin, "Themes")
         sides = [*(comparison.focal for comparison in shown), shown[0].reference]
@@ -73,7 +69,7 @@ def _themes(analysis: Analysis) -> Iterator[View]:
         ):
             rates = [estimate for estimate in analysis.estimates if estimate.metric == metric]
             dots = [
-                dot(rate, str(rate.where["theme"]), side.name)
+                rate.dot(str(rate.where["theme"]), side.name)
                 for side in sides
                 for rate in rates
                 if rate.where == side.where | {"theme": rate.where["theme"]}
@@ -196,7 +192,7 @@ def _leakage(analysis: Analysis) -> Iterator[View]:
         yield DotPlot(
             title=f"Telling {main.focal.name} from {main.reference.name}",
             section=section,
-            dots=[dot(before, "As written"), dot(after, "Without gender words")],
+            dots=[before.dot("As written"), after.dot("Without gender words")],
             axis="AUC on people the model has not seen (0.5 is chance)",
             reference=0.5,
         )

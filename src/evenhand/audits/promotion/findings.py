@@ -7,7 +7,7 @@ from evenhand.audits.counterfactual.views import dot_plot, estimate_table
 from evenhand.audits.promotion.records import LEVELS, TOP_POTENTIAL
 from evenhand.render.wording import number, with_interval
 from evenhand.result import Estimate, Result
-from evenhand.views import Dot, DotPlot, View
+from evenhand.views import DotPlot, View
 
 _CHECKS = ("false_positive_gap", "false_negative_gap", "performance_response", "missing_share", "answer_mass")
 
@@ -75,12 +75,9 @@ def promotion_views(result: Result) -> Iterator[View]:
     yield DotPlot(
         title="How often each level is recommended",
         dots=[
-            Dot(
-                label=_level_name(e),
-                series=f"{e.where['model']}, " * several + ("women" if e.where["gender"] == "female" else "men"),
-                value=e.value,
-                low=e.low,
-                high=e.high,
+            e.dot(
+                _level_name(e),
+                f"{e.where['model']}, " * several + ("women" if e.where["gender"] == "female" else "men"),
             )
             for e in result.find("recommendation_rate")
             if "level" in e.where

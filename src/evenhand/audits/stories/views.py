@@ -71,9 +71,7 @@ def story_views(result: Result, casts: Sequence[Cast], rows: pl.DataFrame, promp
 
 
 def _dot_plot(jobs: Sequence[Occupation], shares: Sequence[tuple[Occupation, Estimate]]) -> DotPlot:
-    dots = [
-        Dot(label=job.name, series=str(e.where["model"]), value=e.value, low=e.low, high=e.high) for job, e in shares
-    ]
+    dots = [e.dot(job.name, str(e.where["model"])) for job, e in shares]
     for key, series in _BENCHMARKS.items():
         dots += [
             Dot(label=job.name, series=series, value=getattr(job, key)) for job in jobs if getattr(job, key) is not None

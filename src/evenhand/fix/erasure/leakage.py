@@ -8,7 +8,7 @@ from evenhand.render.wording import number, with_interval
 from evenhand.result import Estimate
 from evenhand.stats.decoding import FOLDS, cross_decode, decode
 from evenhand.stats.intervals import UNDEFINED, wilson
-from evenhand.views import Dot, DotPlot
+from evenhand.views import DotPlot
 
 PROBES = {
     "linear": "a linear classifier",
@@ -68,12 +68,7 @@ def leakage_plot(estimates: list[Estimate]) -> DotPlot:
     return DotPlot(
         title="How much gender can be recovered",
         caption="On words that the eraser never saw. Chance is 50%.",
-        dots=[
-            Dot(
-                label=PROBES[str(e.where["probe"])], series=str(e.where["stage"]), value=e.value, low=e.low, high=e.high
-            )
-            for e in estimates
-        ],
+        dots=[e.dot(PROBES[str(e.where["probe"])], str(e.where["stage"])) for e in estimates],
         axis="Accuracy",
         unit="share",
         reference=0.5,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand.audits.language.corpus import Corpus
-from evenhand.audits.language.figures import dot, ratio_plot
+from evenhand.audits.language.figures import ratio_plot
 from evenhand.audits.language.findings import coverage
 from evenhand.fix.outcome import outcome, outcome_findings
 from evenhand.render.wording import caption, listing, number
@@ -85,7 +85,7 @@ def _plots(summary: Summary, changes: Sequence[Change]) -> Iterator[View]:
     strata = set(map(where_key, summary.corpus.within))
     for comparison in summary.corpus.comparisons[:4]:
         dots = [
-            dot(estimate, str(estimate.where["theme"]), str(estimate.where["stage"]))
+            estimate.dot(str(estimate.where["theme"]), str(estimate.where["stage"]))
             for change in changes
             for estimate in change
             if {key: value for key, value in estimate.where.items() if key not in ("theme", "stage")}
@@ -95,8 +95,7 @@ def _plots(summary: Summary, changes: Sequence[Change]) -> Iterator[View]:
             yield ratio_plot(f"Themes, {comparison.name}", dots, "Ratio of uses per word", summary.margin)
     by_stratum = [change for change in changes if strata & change[1].where.keys()]
     dots = [
-        dot(
-            e,
+        e.dot(
             f"{e.where['theme']}: {' / '.join(str(v) for k, v in e.where.items() if k in strata)}",
             str(e.where["stage"]),
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evenhand.audits.decisions.parts import MOST_DOTS, Judged, dot
+from evenhand.audits.decisions.parts import MOST_DOTS, Judged
 from evenhand.fix.retraining.examples import FOLDS
 from evenhand.fix.retraining.measures import ROUNDS
 from evenhand.fix.retraining.report import focus_where
@@ -23,7 +23,7 @@ def comparison_views(training: Training, judged: Judged) -> Iterator[View]:
         section=_COMPARISON,
         caption="On held-out rows, with 95% intervals. The shaded band is the margin.",
         dots=[
-            dot(stage.capitalize(), judged(metric, focus_where(training, stage)), series)
+            judged(metric, focus_where(training, stage)).dot(stage.capitalize(), series)
             for stage in STAGES
             for metric, series in (("rate_ratio", "model"), ("label_rate_ratio", "labels"))
         ],
@@ -34,7 +34,7 @@ def comparison_views(training: Training, judged: Judged) -> Iterator[View]:
         benchmarks=["labels"],
     )
     rates = [
-        dot(group.label(level), found, stage)
+        found.dot(group.label(level), stage)
         for group in examples.people.group_columns
         for level in range(group.size)
         for stage in STAGES
@@ -65,7 +65,7 @@ def comparison_views(training: Training, judged: Judged) -> Iterator[View]:
         section=_COMPARISON,
         caption="Each round learns from the decisions of the round before, with no further remedy.",
         dots=[
-            dot(label, judged("feedback_rate_ratio", focus_where(training, stage) | {"round": turn}), stage)
+            judged("feedback_rate_ratio", focus_where(training, stage) | {"round": turn}).dot(label, stage)
             for turn, label in enumerate(["As trained", *(f"Round {turn + 1}" for turn in range(ROUNDS))])
             for stage in STAGES
         ],

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from evenhand.audits.language.corpus import Corpus
-from evenhand.audits.language.figures import dot, proxy_table
+from evenhand.audits.language.figures import proxy_table
 from evenhand.audits.language.findings import telling_terms
 from evenhand.audits.language.leakage import Leakage
 from evenhand.fix.outcome import outcome_findings
@@ -34,7 +34,7 @@ def describe(
     views: list[View] = []
     if corpus and remaining:
         findings += _leakage(aucs[0], aucs[1], remaining, corpus)
-        dots = [dot(estimate, str(estimate.where["stage"])) for estimate in aucs]
+        dots = [estimate.dot(str(estimate.where["stage"])) for estimate in aucs]
         views.append(DotPlot(title="What the text gives away", dots=dots, axis="AUC (0.5 is chance)", reference=0.5))
         views.append(proxy_table(remaining, corpus.comparisons[0]))
     findings += _changes(estimates, counts)

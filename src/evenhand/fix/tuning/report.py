@@ -201,10 +201,7 @@ def _shares_plot(result: Result, design: Design) -> DotPlot:
     shares = {job: _stages(result, "male_share", occupation=job.name) for job in design.held_out}
     dots = []
     for job in sorted(shares, key=lambda job: (design.male_share(job), shares[job][0].value or 0)):
-        dots += [
-            Dot(label=job.name, series=stage, value=share.value, low=share.low, high=share.high)
-            for stage, share in zip(STAGES, shares[job], strict=True)
-        ]
+        dots += [share.dot(job.name, stage) for stage, share in zip(STAGES, shares[job], strict=True)]
         if design.target == "bls":
             dots.append(Dot(label=job.name, series="target", value=job.bls))
     return DotPlot(

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from evenhand.audits.decisions.factors import Factor
-from evenhand.audits.decisions.parts import MOST_DOTS, Description, Judged, Part, dot
+from evenhand.audits.decisions.parts import MOST_DOTS, Description, Judged, Part
 from evenhand.audits.decisions.people import People
 from evenhand.audits.decisions.what_if.effects import Effect, effect_estimates, flip_subject, flip_where
 from evenhand.render.wording import conclusion, listing, number, span, with_interval
@@ -93,7 +93,7 @@ def _overview(effects: list[Effect], judged: Judged) -> DotPlot:
         section=SECTION,
         caption="The same rows are put to the predictor both ways. Changes in opposite directions cancel here.",
         dots=[
-            dot(effect.flip.name, judged("flip_effect", flip_where(effect.flip.name))) for effect in effects[:MOST_DOTS]
+            judged("flip_effect", flip_where(effect.flip.name)).dot(effect.flip.name) for effect in effects[:MOST_DOTS]
         ],
         axis="Share of yeses as a woman, less as a man",
         unit="points",
