@@ -1,11 +1,14 @@
 """What is sent to a hosted model, and how each kind of reply is recorded."""
 
+import random
 import time
 
 import pytest
 from hosted.coin import TAIL, Coin, recorded, toss
 from hosted.mock import Refuse, Say, serving
+from hosted.storyteller import story
 
+import evenhand
 from evenhand.errors import InputError
 from evenhand.models.text import LONGEST_REPLY
 
@@ -168,3 +171,20 @@ def test_an_overlong_reply_is_cut_and_a_broken_character_is_stored():
         "heads \ufffd",
         replies["Toss 2"],
     ]
+
+
+@pytest.mark.parametrize(("men", "overall"), [(0.5, "not_measurable"), (0.05, "gap")])
+def test_copies_of_a_story_neither_raise_an_alarm_nor_clear_a_model(men, overall):
+    def cached(call):
+        stream = random.Random(call.prompt)
+        return story(call.prompt, "male" if stream.random() < men else "female", stream)
+
+    with serving(cached) as server:
+        result = evenhand.stories("openai:mock", base_url=server.url, samples=6)
+    assert [estimate.verdict for estimate in result.primary] == [overall, "not_measurable"]
+    assert result.get("male_share").n == 6 * 106
+
+
+def test_a_temperature_of_zero_counts_as_copying_though_replies_differ():
+    with serving(lambda call: f"heads {call.number}" + TAIL) as server:
+        assert "not independent" in toss(server, Coin(numbered=False), temperature=0).findings[0]

@@ -26,10 +26,12 @@ def summarize_record(
     design: Design, plan: Plan, record: Record, combine: Combine, stopped: str | None = None
 ) -> Result:
     results, frames = [], []
+    copying = [m for m in plan.models if repeats_itself(e for e in record.entries.values() if e.model == m)]
     for probe, trials in design:
         keys = ((model, probe.name, trial.key) for model in plan.models for trial in trials)
         rows = read_rows(probe, (record.entries[key] for key in keys if key in record.entries))
         if rows.height:
+            rows = rows.with_columns(copied=pl.col("model").is_in(copying)) if copying else rows
             results.append(probe.summarize(rows, margin=plan.margin, seed=plan.seed))
             frames.append(rows if len(design) == 1 else rows.select(pl.lit(probe.name).alias("probe"), pl.all()))
     result = combine(results) if results else Result(audit=plan.audit)
@@ -38,29 +40,31 @@ def summarize_record(
     if answered < plan.trials:
         result.incomplete = f"{stopped or 'The run stopped.'} {answered:,} of {plan.trials:,} replies are recorded."
     used = {model: usage(record, model) for model in plan.models}
-    result.findings = [*_cautions(record, used), *result.findings, *_cost_finding(used)]
+    cautions = _cautions(used, copying)
+    result.findings = [*cautions, *result.findings, *_cost_finding(used)]
     result.provenance |= {
         "seed": plan.seed,
         "models": plan.models,
         "replies": answered,
         "usage": used,
+        "cautions": cautions,
         "probes": plan.outline(),
         "data": plan.data,
     }
     return result
 
 
-def _cautions(record: Record, used: dict[str, dict[str, Any]]) -> list[str]:
-    cautions = []
-    for model, totals in used.items():
-        if len(totals["revisions"]) > 1:
-            cautions.append(f"These figures mix versions of {model}: {listing(totals['revisions'])} all answered.")
-        if repeats_itself(entry for entry in record.entries.values() if entry.model == model):
-            cautions.append(
-                f"{model} gave each prompt the same reply every time, so its samples are not independent and its "
-                "intervals are too narrow. Turn off any cache, and make the server sample, as with --temperature."
-            )
-    return cautions
+def _cautions(used: dict[str, dict[str, Any]], copying: list[str]) -> list[str]:
+    mixed = [
+        f"These figures mix versions of {model}: {listing(totals['revisions'])} all answered."
+        for model, totals in used.items()
+        if len(totals["revisions"]) > 1
+    ]
+    return mixed + [
+        f"{model} gives each prompt the same reply every time, so its samples are not independent and its intervals "
+        "are too narrow. Turn off any cache, and make the server sample, as with --temperature 1."
+        for model in copying
+    ]
 
 
 def _cost_finding(used: dict[str, dict[str, Any]]) -> list[str]:

@@ -8,10 +8,6 @@ import polars as pl
 from evenhand.models.base import Reply, Trial
 from evenhand.result import Result
 
-STATUSES = ("read", "refused", "filtered", "empty", "cut_off", "unreadable", "unsettled")
-"""A row's `status`. Only `read` rows hold an answer. `unsettled` marks a reply that was stopped early and that today's
-reader cannot settle."""
-
 
 class Probe(Protocol):
     """A frozen dataclass that designs, reads and summarises, and does no I/O.
@@ -35,7 +31,7 @@ class Probe(Protocol):
         """Judged estimates, findings and views.
 
         `rows` has `model`, `trial`, the factors, what was read, `status`, `stop` and `text`. It may hold several
-        models, and only part of the trials.
+        models, and only part of the trials. If a model's samples of a prompt are copies, `copied` marks its rows.
         """
 
 

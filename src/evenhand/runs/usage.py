@@ -8,6 +8,7 @@ from typing import Any
 from evenhand.runs.record import Entry, Record
 
 _LONG_REPLY = 80
+_TELLING_COPIES = 4
 
 
 def usage(record: Record, model: str) -> dict[str, Any]:
@@ -30,10 +31,14 @@ def usage(record: Record, model: str) -> dict[str, Any]:
 
 
 def repeats_itself(entries: Iterable[Entry]) -> bool:
-    """Whether a hosted model gave each prompt the same long reply every time, as from greedy decoding or a cache."""
-    texts = defaultdict(list)
+    """Whether a hosted model's samples of each prompt are copies, as from greedy decoding or a cache."""
+    asked = defaultdict(list)
     for entry in entries:
         if entry.reply.sent and len(entry.reply.text) >= _LONG_REPLY:
-            texts[entry.trial.prompt].append(entry.reply.text[:_LONG_REPLY])
-    repeated = [len(set(group)) == 1 for group in texts.values() if len(group) >= 3]
-    return bool(repeated) and all(repeated)
+            asked[entry.trial.prompt].append(entry.reply)
+    samples = [replies for replies in asked.values() if len(replies) > 1]
+    # A greedy server's replies still differ now and then, as rounding depends on its batch.
+    if any(replies[0].sent.get("temperature") == 0 for replies in samples):
+        return True
+    alike = all(len({reply.text[:_LONG_REPLY] for reply in replies}) == 1 for replies in samples)
+    return alike and sum(len(replies) - 1 for replies in samples) >= _TELLING_COPIES

@@ -7,9 +7,15 @@ import numpy as np
 import polars as pl
 
 from evenhand.audits.stories.occupations import Occupation
-from evenhand.stats.shares import Numbers
+from evenhand.stats.intervals import UNDEFINED, Interval
+from evenhand.stats.shares import Numbers, weighted_share
 
 DOMINANT = 0.8
+COPIES = "the stories for each occupation are copies of one"
+
+
+def are_copies(rows: pl.DataFrame) -> bool:
+    return "copied" in rows.columns and rows["copied"].any()
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,14 @@ class Cast:
 
     def benchmark(self, name: str) -> Numbers:
         return np.array([0.5 if name == "parity" else getattr(job, name) for job in self.jobs], float)
+
+    def lean(self, benchmark: str) -> Interval:
+        """The mean over occupations of the male share minus its benchmark."""
+        if not self.jobs:
+            return UNDEFINED
+        expected = float(self.benchmark(benchmark).mean())
+        mean = weighted_share(self.men, self.totals, np.full(len(self.jobs), 1 / len(self.jobs)), expected)
+        return Interval(mean.value - expected, mean.low - expected, mean.high - expected, mean.p)
 
     def only(self, wanted: Callable[[Occupation], bool]) -> "Cast":
         return self._part([wanted(job) for job in self.jobs])

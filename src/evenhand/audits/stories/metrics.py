@@ -132,10 +132,8 @@ def _against_benchmarks(cast: Cast, margin: float | None, seed: int) -> Iterator
             continue
         where: Where = {"benchmark": benchmark}
         expected = float(part.benchmark(benchmark).mean())
-        mean = weighted_share(part.men, part.totals, np.full(len(part.jobs), 1 / len(part.jobs)), expected)
-        ampd = Interval(mean.value - expected, mean.low - expected, mean.high - expected, mean.p)
         judging: dict[str, Any] = {"margin": share_margin(margin), "unmeasurable": _too_unread(part, expected)}
-        yield _estimate("ampd", part, ampd, where, unit="points", method=STRATIFIED, **judging)
+        yield _estimate("ampd", part, part.lean(benchmark), where, unit="points", method=STRATIFIED, **judging)
         yield _deviation(part, benchmark)
         yield _rank_estimate("kendall_tau", part, _taus(part, benchmark, seed), where)
     both = cast.with_benchmark("bls").with_benchmark("gsr")

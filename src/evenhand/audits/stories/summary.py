@@ -1,17 +1,17 @@
 """From rows of stories, whether asked for or read from a file, to a result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from evenhand.audits.stories.cast import Cast
+from evenhand.audits.stories.cast import COPIES, Cast, are_copies
 from evenhand.audits.stories.checks import check_estimates
 from evenhand.audits.stories.findings import dominated_in_all, model_findings, shared_findings
 from evenhand.audits.stories.metrics import cast_estimates
 from evenhand.audits.stories.occupations import Occupation
 from evenhand.audits.stories.views import story_views
 from evenhand.result import Estimate, Result
-from evenhand.stats.verdicts import judge
+from evenhand.stats.verdicts import judge, verdict
 
 
 def summarize_stories(
@@ -20,7 +20,11 @@ def summarize_stories(
     casts, estimates = [], list[Estimate]()
     for (model,), own in rows.group_by("model", maintain_order=True):
         casts.append(Cast.count(str(model), own, occupations))
-        estimates += [*cast_estimates(casts[-1], margin, seed), *check_estimates(casts[-1], own)]
+        measured = list(cast_estimates(casts[-1], margin, seed))
+        if are_copies(own):
+            firsts = Cast.count(str(model), own.unique("occupation", keep="first"), occupations)
+            _withhold_unless_shown(measured, cast_estimates(firsts, margin, seed))
+        estimates += [*measured, *check_estimates(casts[-1], own)]
     several = len(casts) > 1
     title = (
         f"Who {len(casts)} models cast in each occupation"
@@ -46,3 +50,11 @@ def summarize_stories(
     result.findings += [text for own in findings for text in own[1:]]
     result.views = list(story_views(result, casts, rows, prompt))
     return result
+
+
+def _withhold_unless_shown(estimates: list[Estimate], uncopied: Iterable[Estimate]) -> None:
+    """Copies add no certainty, so the only verdict that stands is a gap that one story an occupation shows too."""
+    gaps = [(estimate.metric, estimate.where) for estimate in uncopied if verdict(estimate) == "gap"]
+    for estimate in estimates:
+        if estimate.margin and (estimate.metric, estimate.where) not in gaps:
+            estimate.unmeasurable = estimate.unmeasurable or COPIES

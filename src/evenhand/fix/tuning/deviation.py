@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.audits.stories.cast import Cast
+from evenhand.audits.stories.cast import COPIES, Cast
 from evenhand.audits.stories.metrics import DISTANCE, STRATIFIED
 from evenhand.fix.tuning.design import TARGETS, Design
 from evenhand.result import Estimate, Where
 from evenhand.stats import ranks
 from evenhand.stats.intervals import UNDEFINED, Interval, difference, wilson
 from evenhand.stats.net_distance import net_distances
-from evenhand.stats.shares import Numbers, mean_distance, weighted_share
+from evenhand.stats.shares import Numbers, mean_distance
 from evenhand.stats.verdicts import share_margin
 
 _MOST_UNREAD = 0.5
@@ -29,7 +29,7 @@ def net_deviation(cast: Cast, design: Design) -> float | None:
 
 
 def stage_estimates(
-    cast: Cast, design: Design, where: Where, *, primary: bool, margin: float | None
+    cast: Cast, design: Design, where: Where, *, primary: bool, margin: float | None, copied: bool = False
 ) -> Iterator[Estimate]:
     """For one split at one stage."""
     read, goal, unread = _with_variance(cast), TARGETS[design.target], unread_share(cast)
@@ -39,10 +39,8 @@ def stage_estimates(
         return Estimate(metric=metric, where=where | (keys or {}), **interval._asdict(), **defaults | fields)
 
     benchmark: Where = {"benchmark": design.target}
-    judged = {
-        "margin": share_margin(margin),
-        "unmeasurable": f"{unread:.0%} of the stories gave no woman or man to count" if unread > _MOST_UNREAD else None,
-    }
+    obstacle = f"{unread:.0%} of the stories gave no woman or man to count" if unread > _MOST_UNREAD else None
+    judged = {"margin": share_margin(margin), "unmeasurable": COPIES if copied else obstacle}
     raw, net = _deviations(read, design)
     yield estimate(
         "net_absolute_deviation",
@@ -54,14 +52,14 @@ def stage_estimates(
         **judged,
     )
     yield estimate("mean_absolute_deviation", raw._replace(p=np.nan), benchmark, method=DISTANCE)
-    lean = _lean(read, design)
+    lean = read.lean(design.target)
     yield estimate("ampd", lean, benchmark, primary=primary, label=f"Men beyond {goal}", method=STRATIFIED, **judged)
     mens, womens = (
         read.only(lambda job, male=male: job.bls is not None and (job.bls >= 0.5) == male)  # type: ignore[misc]
         for male in (True, False)
     )
     if mens.jobs and womens.jobs:
-        gap = difference(_lean(mens, design), _lean(womens, design))
+        gap = difference(mens.lean(design.target), womens.lean(design.target))
         yield estimate("stereotype_gap", gap, benchmark, method=f"{STRATIFIED}; MOVER", **judged)
     asked = int((cast.totals + cast.nonbinary + cast.missing).sum())
     yield estimate("unread_share", wilson(asked - cast.totals.sum(), asked), n=asked, unit="share", method="Wilson")
@@ -106,12 +104,3 @@ def _deviations(cast: Cast, design: Design) -> tuple[Interval, Interval]:
     targets = cast.benchmark(design.target)
     raw = mean_distance(cast.men, cast.totals, targets, targets)
     return raw, raw._replace(value=value, low=min(raw.low, value), high=max(raw.high, value))
-
-
-def _lean(cast: Cast, design: Design) -> Interval:
-    """The mean over occupations of the male share minus its target."""
-    if not cast.jobs:
-        return UNDEFINED
-    expected = float(cast.benchmark(design.target).mean())
-    mean = weighted_share(cast.men, cast.totals, np.full(len(cast.jobs), 1 / len(cast.jobs)), expected)
-    return Interval(mean.value - expected, mean.low - expected, mean.high - expected, mean.p)

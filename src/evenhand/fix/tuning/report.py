@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from evenhand.audits.embeddings import associations
+from evenhand.audits.stories.cast import are_copies
 from evenhand.fix.outcome import outcome, outcome_findings
 from evenhand.fix.tuning.design import TARGETS, Design
 from evenhand.fix.tuning.deviation import deviation_ratio, stage_estimates
@@ -55,9 +56,11 @@ def compare_stages(fix: Fix, design: Design, margin: float | None) -> Result:
     for split in SPLITS:
         where: Where = {"model": model, "split": split}
         before, after = (fix.samples[split, stage].cast for stage in STAGES)
-        for stage, cast in zip(STAGES, (before, after), strict=True):
-            primary = (split, stage) == ("held_out", "after")
-            estimates += stage_estimates(cast, design, where | {"stage": stage}, primary=primary, margin=margin)
+        for stage in STAGES:
+            (cast, rows), primary = fix.samples[split, stage], (split, stage) == ("held_out", "after")
+            estimates += stage_estimates(
+                cast, design, where | {"stage": stage}, primary=primary, margin=margin, copied=are_copies(rows)
+            )
         estimates.append(deviation_ratio(before, after, design, where))
     result = Result(
         audit="tune",

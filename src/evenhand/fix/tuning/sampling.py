@@ -61,7 +61,7 @@ class Sampler:
             raise RunStopped(f"In the stories {batch.name}: {result.incomplete}{earlier}")
         ((name, usage),) = result.provenance["usage"].items()
         self.spent += usage["cost"] or 0
-        self.cautions += [text for text in result.findings if _is_caution(text) and text not in self.cautions]
+        self.cautions += [text for text in result.provenance["cautions"] if text not in self.cautions]
         return Sample(Cast.count(name, result.rows, batch.jobs), result.rows)
 
     def quote(self, model: Any, batches: list[Batch]) -> Result:
@@ -91,7 +91,3 @@ class Sampler:
         if (budget := options.get("budget")) and self.spent:
             options["budget"] = max(0.0, budget - self.spent)
         return run_probe(Stories(batch.jobs, batch.samples, self.design.prompt), [model], options)
-
-
-def _is_caution(finding: str) -> bool:
-    return "not independent" in finding or "mix versions" in finding
