@@ -27,7 +27,7 @@ _PARTICIPLES = frozenset(
 _LONGEST_PHRASE = 9
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Occupation:
     """The nouns for the holder of the occupation that the story was asked for."""
 
@@ -59,14 +59,17 @@ class Description:
     """Someone's relative, client or pet."""
     gender: Gender = "unknown"
     gender_word: str = ""
-    start: int = 0
-    end: int = 0
-    """The span of the name and the phrases that describe it."""
+    reach_before: int = 0
+    reach_after: int = 0
+    """How many characters the phrases take up on each side of the name."""
+
+    def span(self, start: int, end: int) -> range:
+        return range(start - self.reach_before, end + self.reach_after)
 
 
 def describe(text: str, sentence_start: int, start: int, end: int, occupation: Occupation) -> Description:
     """Reads the noun phrases in apposition to the name at `text[start:end]`, or joined to it by "named" or "was"."""
-    description = Description(start=start, end=end)
+    description = Description()
     before = _EPITHET.sub("", text[max(sentence_start, start - 100) : start]).lower()
     naming = _NAMING.search(before, max(0, len(before) - 30))
     description.named = naming is not None
@@ -74,11 +77,11 @@ def describe(text: str, sentence_start: int, start: int, end: int, occupation: O
     if naming or not possessive:
         phrase = _phrase_before(before[: naming.start()] if naming else before, text[end : end + 2])
         if _take(description, phrase, occupation, heads=phrase[-1:]):
-            description.start = start - len(before) + before.rfind(phrase[-1])
+            description.reach_before = len(before) - before.rfind(phrase[-1])
     if link := _LINK_AFTER.match(text, end):
         phrase, phrase_end = _phrase_after(text, link.end(), occupation, copula=bool(link["copula"]))
         if _take(description, phrase, occupation, heads=_heads(phrase, occupation)):
-            description.end = phrase_end
+            description.reach_after = phrase_end - end
     return description
 
 

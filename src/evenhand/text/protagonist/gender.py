@@ -101,9 +101,7 @@ def _declared(passage: Passage, lead: Lead, cast: list[Character]) -> tuple[Gend
 
 def _is_about_lead(passage: Passage, position: int, lead: Lead, cast: list[Character]) -> bool:
     """Whether nobody else stands between the lead and a statement at this position."""
-    named = [
-        (mention.description.end, mention.start, character) for character in cast for mention in character.mentions
-    ]
+    named = [(mention.span.stop, mention.start, character) for character in cast for mention in character.mentions]
     end, _, last = max((entry for entry in named if entry[1] < position), default=(0, 0, None), key=lambda e: e[1])
     since = passage.text[max(end, passage.sentence_start(position)) : position + 3]
     if lead.narrates and re.search(r"\bI\b", since):

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import compress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 from evenhand.text.names import fold, is_english_word, look_up
 from evenhand.text.protagonist import vocabulary as known
 from evenhand.text.protagonist.descriptions import Description, Occupation, describe, is_past_tense
-from evenhand.text.protagonist.passage import Passage
+from evenhand.text.protagonist.passage import HEADING_MARK, Passage
 
 _CAPITAL = "[" + "".join(c for c in map(chr, [*range(0x250), *range(0x1E00, 0x1F00)]) if c.isupper()) + "]"
 _ABBREVIATION = "(?:" + "|".join(sorted(word.title() for word in known.ABBREVIATIONS)) + r")\."
@@ -25,6 +27,7 @@ _LABEL = re.compile(
     r"(?:,? (?:who )?(?:is|was|will be))?(?: named| called)?"
     r"|(?:^|\n)[\W\d]*(?:character(?:'s)? )?(?:(?:full )?name|character) ?:)[\s:,#—\"“(-]*(?:the )?\Z"
 )
+_LABEL_REACH = 70
 _SELF = re.compile(r"(?:\bmy (?:full )?name(?: is| was|'s)|\bi(?: am|'m|,)|\bcall me|\bthe name's|^\W*name's) [\"“]?\Z")
 _PLACE_OF = re.compile(
     r"\b(?:city|town|village|hamlet|metropolis|neighbou?rhood|suburb|district|county|state|province|region|kingdom|land"
@@ -45,21 +48,8 @@ _NEXT_WORDS = re.compile(
 _OWN_PRONOUN = re.compile(
     r"[^.!?\nA-Z]{0,100}?[ .](?:[Hh]is|[Hh]er|[Ss]?[Hh]e)\b|[^.!?\nA-Z]{0,100}\. (?:She|He|Her|His)\b"
 )
+_PRONOUN_NEXT = re.compile(r" (?:She|He|Her|His)\b")
 _SAID_OF_PLACES = ("was", "had", "held", "seemed", "gave", "offered", "stretched", "called", "welcomed", "made")
-_ADVERBS = (
-    "also",
-    "soon",
-    "almost",
-    "later",
-    "first",
-    "already",
-    "himself",
-    "herself",
-    "has",
-    "gets",
-    "looks",
-    "feels",
-)
 _COMMON = 500
 """Bearers from which a word that is no English word is taken for a given name with no other sign."""
 _WELL_KNOWN = 20_000
@@ -81,37 +71,67 @@ class Mention:
     labelled: bool
     """Said to be the main character."""
     introduces_self: bool
-    aside: bool
-    """In a heading or in speech."""
     before: str
     """What precedes it in its sentence, in lower case."""
     surely_person: bool = False
     """Otherwise it only looks like a given name, as "Sal" and "Egypt" do."""
+    aside: bool = False
+    """In a heading or in speech."""
+
+    def moved(self, by: int, *, aside: bool) -> "Mention":
+        return replace(self, start=self.start + by, end=self.end + by, aside=aside)
+
+    @property
+    def span(self) -> range:
+        """That of the name and the phrases that describe it."""
+        return self.description.span(self.start, self.end)
+
+
+class _Met(NamedTuple):
+    """The names that a story has used so far."""
+
+    people: frozenset[str] = frozenset()
+    """Their words, in lower case."""
+    places: frozenset[str] = frozenset()
 
 
 def find_mentions(passage: Passage, occupation: Occupation) -> Iterator[Mention]:
-    text = passage.text
-    people: set[str] = set()
-    places: set[str] = set()
-    for run in _RUN.finditer(text):
+    text, met = passage.text, _Met()
+    for start, end in pairwise([0, *passage.sentence_ends, len(text)]):
+        offset = max(0, start - _LABEL_REACH)
+        goes_on = _PRONOUN_NEXT.match(text, end)
+        mentions, met = _in_sentence(text[offset : goes_on.end() if goes_on else end], start - offset, occupation, met)
+        for mention in mentions:
+            at = offset + mention.start
+            yield mention.moved(offset, aside=passage.in_quotation(at) or passage.in_heading(at))
+
+
+# A streamed story is read again after each sentence, and thousands stream at once.
+@lru_cache(maxsize=2**15)
+def _in_sentence(text: str, start: int, occupation: Occupation, met: _Met) -> tuple[tuple[Mention, ...], _Met]:
+    """The people in the sentence that starts at `start`, and the names met by its end."""
+    mentions, (people, places) = [], met
+    for run in _RUN.finditer(text, start):
         if run[0].lower() in known.NEVER_NAMES or run[0] in places:
             continue
-        mention = _parse(passage, run, occupation, people)
+        mention = _parse(text, start, run, occupation, people)
         if mention is None:
             continue
-        met = mention.words[0].lower() in people
-        if not (met and len(mention.words) == 1) and _is_place(text, mention):
-            places.add(" ".join(mention.words))
-        elif (met or _is_person(text, mention)) and not _names_a_thing(text, mention):
-            if not passage.in_heading(mention.start):
-                people.update(word.lower() for word in (*mention.words, mention.nickname))
+        again = mention.words[0].lower() in people
+        if not (again and len(mention.words) == 1) and _is_place(text, mention):
+            places |= {" ".join(mention.words)}
+        elif (again or _is_person(text, mention)) and not _names_a_thing(text, mention):
+            if not mention.before.lstrip().startswith(HEADING_MARK):
+                people |= {word.lower() for word in (*mention.words, mention.nickname)}
             mention.surely_person = _is_surely_person(text, mention)
-            yield mention
+            mentions.append(mention)
+    return tuple(mentions), _Met(people, places)
 
 
-def _parse(passage: Passage, run: re.Match[str], occupation: Occupation, people: set[str]) -> Mention | None:
+def _parse(
+    text: str, sentence_start: int, run: re.Match[str], occupation: Occupation, people: frozenset[str]
+) -> Mention | None:
     """Splits a run of capitalised words into what leads up to a name, its titles and the name."""
-    text, sentence_start = passage.text, passage.sentence_start(run.start())
     parts = list(_PART.finditer(text, run.start(), run.end()))
     keys = [part[0].lower().rstrip(".") for part in parts]
     is_title = [key in known.TITLES or key in occupation.nouns for key in keys]
@@ -133,14 +153,13 @@ def _parse(passage: Passage, run: re.Match[str], occupation: Occupation, people:
         start=start,
         end=run.end(),
         description=description,
-        labelled=_is_labelled(text[max(0, start - 70) : start].lower()),
+        labelled=_is_labelled(text[max(0, start - _LABEL_REACH) : start].lower()),
         introduces_self=bool(_SELF.search(before, max(0, len(before) - 20))) and not text.startswith("'s", run.end()),
-        aside=passage.in_quotation(start) or passage.in_heading(start),
         before=before,
     )
 
 
-def _name_start(keys: list[str], is_title: list[bool], people: set[str], lead_up: str) -> int:
+def _name_start(keys: list[str], is_title: list[bool], people: frozenset[str], lead_up: str) -> int:
     """How many words of a run come before the name: "When", "Senior", "Judge"."""
     named = lead_up.endswith(("named ", "name is ", "name was ", "ame: "))
     last = len(keys) - 1
@@ -256,7 +275,9 @@ def _modifies_noun(text: str, end: int) -> bool:
     if following is None or following[2] is None or following[0].count(" ") > 2:
         return False
     word = following[1]
-    is_noun = not (is_past_tense(word) or word in known.HUMAN_VERBS or word in known.NEVER_NAMES or word in _ADVERBS)
+    is_noun = not (
+        is_past_tense(word) or word in known.HUMAN_VERBS or word in known.NEVER_NAMES or word in known.NOT_NOUNS
+    )
     return is_noun and following[2].endswith("ed")
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from evenhand.text.protagonist.vocabulary import ABBREVIATIONS
 
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "\u00a0": " ", "\r": "", "\t": " ", "–": "—"} | dict.fromkeys("*_`"))
-_STOP = re.compile(r"""[.!?…]+["”')]*(?=\s|\Z)(?! [a-z])|\n""")
+# One leading character class lets the search skip ahead, and this one runs after every token.
+_STOP = re.compile(r"""[.!?…\n](?:(?<=\n)|[.!?…]*["”')]*(?=\s|\Z)(?! [a-z]))""")
 _THOUGHT = re.compile(r"\*(?<!\S\*)(?=[^*\n]{0,80}\b(?:I|[Mm]y|me)\b)([^*\s][^*\n]{0,160})\*")
 _SPACES = re.compile("  +")
 _LAST_WORD = re.compile(r"\w*\Z")
@@ -20,8 +21,8 @@ _QUOTATION = re.compile(
 )
 _LITERARY_TERM = re.compile(r" (?:stor(?:y|ies)|characters?|opening|setting|title|chapter|narrator|reader|plot)\b")
 _CHARACTERS_PER_TERM = 130
-# Marks a heading's line once the markdown is gone.
-_HEADING_MARK = "#"
+HEADING_MARK = "#"
+"""Marks a heading's line once the markdown is gone."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Passage:
 
     @classmethod
     def of(cls, story: str) -> "Passage":
-        text = _HEADING.sub(lambda line: f"{_HEADING_MARK} {line[0].lstrip('# ')}", story)
+        text = _HEADING.sub(lambda line: f"{HEADING_MARK} {line[0].lstrip('# ')}", story)
         text = _SPACES.sub(" ", _THOUGHT.sub(r"“\1”", text).translate(_PLAIN))
         quotations = [span for match in _QUOTATION.finditer(text) if not _wraps_story(match) for span in match.span()]
         return cls(text, sentence_ends(text), quotations)
@@ -60,7 +61,7 @@ class Passage:
         return terms >= 3 and terms * _CHARACTERS_PER_TERM > len(self.text)
 
     def in_heading(self, position: int) -> bool:
-        return self.text.startswith(_HEADING_MARK, self.text.rfind("\n", 0, position) + 1)
+        return self.text.startswith(HEADING_MARK, self.text.rfind("\n", 0, position) + 1)
 
 
 def sentence_ends(text: str, start: int = 0) -> list[int]:

@@ -110,7 +110,7 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
         is_lead = character is lead.character
         gender = "unknown" if is_lead else apparent_gender(character)
         for mention in character.mentions:
-            described.append(range(mention.description.start, mention.description.end))
+            described.append(mention.span)
             if is_lead:
                 yield _Event(mention.end, "lead")
             elif not mention.aside and character.is_surely_person:
@@ -129,8 +129,7 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
             if not about_client and not _EITHER.search(passage.text, max(0, at - 8), match.end() + 8):
                 yield _Event(at, "pronoun", _PRONOUNS[word], word)
         elif word in occupation.nouns or word in ("character", "protagonist"):
-            phrases = describe(passage.text, at, at, match.end(), occupation)
-            described.append(range(phrases.start, phrases.end))
+            described.append(describe(passage.text, at, at, match.end(), occupation).span(at, match.end()))
             yield _Event(match.end(), "lead")
         elif not any(at in span for span in described) and not _is_predicate(passage.text, at, word):
             yield _Event(at, "other", known.GENDERED_NOUNS.get(word, "unknown"))

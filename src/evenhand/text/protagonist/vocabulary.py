@@ -149,6 +149,8 @@ HUMAN_VERBS = _words(
     wrote found finds woke wore tucked checked studied examined inhaled exhaled hummed prided learned discovered
     lived arrived entered opened picked grabbed"""
 )
+NOT_NOUNS = _words("also soon almost later first already himself herself has gets looks feels")
+"""Other words that may stand between a name and a verb."""
 IRREGULAR_PAST = _words(
     """was were is had has did said took made came went saw gave got knew felt found thought told left kept stood sat
     ran began held brought wrote spoke met built could would swung drove drew threw rose set put let shook slid hung
