@@ -59,7 +59,7 @@ def test_a_code_for_no_score_is_not_averaged():
 def test_findings_name_what_was_left_out_or_may_be_a_slip():
     rows = PEOPLE.with_columns(EmployeeID=np.arange(200) // 2, dept=pl.Series(["A", None] * 100))
     result = decisions(rows.rename({"hired": "Terminated"}), group="sex", decision="Terminated", within="dept")
-    for words in ("100 with no dept", '--person "EmployeeID"', "--adverse", "Women were dismissed"):
+    for words in ("100 with no dept", "share their EmployeeID", "--adverse", "Women were dismissed"):
         assert told(result, words)
     assert not told(decisions(rows, **HIRING, person="EmployeeID"), "--person")
 
@@ -84,3 +84,12 @@ def test_dates_in_no_clear_order_are_refused():
     days = pl.Series([f"{1 + row % 12}/{1 + row % 11}/2026" for row in range(200)])
     with pytest.raises(InputError, match="year first"):
         decisions(PEOPLE.with_columns(day=days), **HIRING, period="day")
+
+
+def test_an_identifier_that_repeats_is_taken_as_the_person():
+    twenty = pl.DataFrame({"sex": ["F", "M"] * 10, "hired": [1, 1] * 4 + [0, 1] * 2 + [0, 0] * 4}).with_row_index("id")
+    copies = pl.concat([twenty] * 30)
+    assert decisions(copies, **HIRING).verdict == "gap"
+    found = decisions(copies.rename({"id": "Candidate No."}), **HIRING)
+    assert found.verdict == "inconclusive"
+    assert found.primary == decisions(copies, **HIRING, person="id").primary

@@ -10,7 +10,6 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from stories.simulated import BLS, JOBS, simulate
 
 import evenhand
-from evenhand.audits.compare import comparison
 from evenhand.errors import InputError
 from evenhand.result import Estimate, Result
 from evenhand.stats.intervals import wilson
@@ -122,7 +121,8 @@ def test_a_partial_run_is_compared_on_the_trials_that_it_reached():
     stories("partial", stop_after=7)
     Path("partial/result.json").unlink()
     result = evenhand.compare("whole", "partial")
-    assert (result.get("male_share_difference").value, result.verdict) == (0, "inconclusive")
+    assert (result.get("male_share_difference").value, result.verdict) == (0, "not_measurable")
+    assert "partial is incomplete" in result.findings[0]
     stories("nothing", stop_after=0)
     assert evenhand.compare("whole", "nothing").verdict == "not_measurable"
 
@@ -179,15 +179,6 @@ def test_another_clearest_word_is_neither_drift_nor_an_all_clear():
     assert evenhand.compare(corpus("kind"), corpus("kind")).verdict == "no_gap"
     assert evenhand.compare(corpus("kind"), corpus("warm")).verdict == "inconclusive"
     assert evenhand.compare(corpus("kind"), corpus("bossy", 3)).get("largest_term_ratio_change").verdict == "gap"
-
-
-def test_an_extension_adds_its_own_estimates_and_findings(monkeypatch):
-    def extension(runs):
-        return ratio(3, 2, 4).estimates, [" then ".join(runs)], []
-
-    monkeypatch.setattr(comparison, "EXTENSIONS", (extension,))
-    result = evenhand.compare(one("language", value=1), one("reviews", metric="other", value=1))
-    assert (result.findings[0], result.verdict) == ("run 1 then run 2", "gap")
 
 
 def test_between_audits_a_figure_that_one_side_lacks_is_left_out():

@@ -207,3 +207,9 @@ def test_the_command_line_with_a_lexicon_file(reviews, tmp_path):
 def test_bad_input_is_named(reviews, options, message):
     with pytest.raises(evenhand.InputError, match=message):
         evenhand.language(reviews.with_columns(everyone=pl.lit("staff")), **options)
+
+
+def test_an_identifier_that_repeats_is_taken_as_the_person(reviews, result):
+    found = evenhand.language(reviews.rename({"id": "Employee ID"}), within=COLUMNS["within"])
+    assert found.estimates == result.estimates
+    assert any("share their Employee ID" in finding for finding in found.findings)

@@ -3,9 +3,10 @@ import pytest
 
 from evenhand import InputError
 from evenhand.tables.groups import read_groups
-from evenhand.tables.labels import person_codes, read_categories
+from evenhand.tables.labels import read_categories
 from evenhand.tables.numbers import read_numbers
 from evenhand.tables.outcomes import read_outcomes
+from evenhand.tables.persons import person_codes
 
 
 @pytest.mark.parametrize(

@@ -124,10 +124,3 @@ def read_categories(cells: pl.Series, label: Pairs | None = None) -> Labelled:
         return cell or None if said is None else None if label_key(said) in {"", "unknown"} else said
 
     return relabel(cells, spellings(cells), meaning)
-
-
-def person_codes(cells: pl.Series) -> pl.Series:
-    """A 64-bit code for each person's identifier, the same in every batch. Null where none is given."""
-    text = cells.fill_nan(None) if cells.dtype.is_float() else cells
-    text = text.cast(pl.String).str.strip_chars().str.to_lowercase()
-    return pl.select(pl.when(~text.is_in(list(NOT_GIVEN))).then(text.hash())).to_series().alias(cells.name)

@@ -124,7 +124,12 @@ def _quotient(after: Interval, before: Interval) -> Interval:
 def _coverage(pair: Pair, coverage: float, found: list[Estimate]) -> Iterator[Estimate]:
     """Nothing bounds the change in what was not compared, so a partial comparison can find drift but not clear it."""
     failed = pair.mismatch is not None and not any(change.primary for change in found)
-    if coverage < 1 or failed:
+    # More replies are a resume away, so an unfinished run must not slip through a gate as merely inconclusive.
+    unfinished = (
+        f"the run of {side.label} is incomplete" for side in (pair.baseline, pair.other) if side.result.incomplete
+    )
+    obstacle = pair.mismatch or next(unfinished, None)
+    if coverage < 1 or failed or (obstacle and not pair.mismatch):
         yield Estimate(
             metric="coverage",
             where=_where(pair),
@@ -134,7 +139,7 @@ def _coverage(pair: Pair, coverage: float, found: list[Estimate]) -> Iterator[Es
             unit="share",
             label=f"Share of the audit that was compared{_direction(pair)}",
             margin=Margin(null=1, low=1, high=1),
-            unmeasurable=pair.mismatch,
+            unmeasurable=obstacle,
         )
 
 

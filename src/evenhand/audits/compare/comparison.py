@@ -1,6 +1,6 @@
 """Runs in, one judged result out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from evenhand.audits.compare.alignment import align
 from evenhand.audits.compare.changes import changes, largest_part
@@ -12,19 +12,12 @@ from evenhand.errors import InputError
 from evenhand.render.wording import listing
 from evenhand.result import Estimate, Result
 from evenhand.stats.verdicts import judge
-from evenhand.views import View
-
-Extension = Callable[[Mapping[str, Result]], tuple[list[Estimate], list[str], list[View]]]
-"""Given the runs by label, more unjudged estimates, findings and views, or none if it does not apply to them."""
-
-EXTENSIONS: tuple[Extension, ...] = (amplification,)
 
 
 def compare_runs(runs: Mapping[str, Result], margin: float | None) -> Result:
     pairs = [align(baseline, other) for baseline, other in pair_up(runs)]
     by_pair = [changes(pair, margin) for pair in pairs]
-    extras = [extension(runs) for extension in EXTENSIONS]
-    added = [estimate for estimates, _, _ in extras for estimate in estimates]
+    added, own_findings, own_views = amplification(runs)
     for pair, found in zip(pairs, by_pair, strict=True):
         if not (added or any(change.primary for change in found)):
             raise InputError(
@@ -42,8 +35,8 @@ def compare_runs(runs: Mapping[str, Result], margin: float | None) -> Result:
         audit="compare",
         title=f"Comparison of {listing(list(sides), 4)}",
         estimates=[*judged, *(estimate for side in sides.values() for estimate in _headlines(side))],
-        findings=[*(text for _, findings, _ in extras for text in findings), *comparison_findings(pairs, judged)],
-        views=[*(view for _, _, views in extras for view in views), *comparison_views(pairs, judged)],
+        findings=[*own_findings, *comparison_findings(pairs, judged)],
+        views=[*own_views, *comparison_views(pairs, judged)],
         provenance={"runs": {label: _source(result) for label, result in runs.items()}},
     )
 

@@ -10,7 +10,7 @@ from evenhand.audits.compare.findings import changes_in
 from evenhand.audits.compare.sides import Key, Side
 from evenhand.render.wording import caption
 from evenhand.result import Estimate
-from evenhand.views import Cell, Dot, DotPlot, Notes, Table, Unit, View
+from evenhand.views import Cell, DotPlot, Notes, Table, Unit, View
 
 _MOST_PARTS = 20
 _AXES = {"share": "Share", "points": "Percentage points", "ratio": "Ratio"}
@@ -34,10 +34,6 @@ def comparison_views(pairs: Sequence[Pair], judged: Sequence[Estimate]) -> Itera
     yield Notes(title="Method", paragraphs=_METHOD)
 
 
-def _dot(label: str, series: str, estimate: Estimate) -> Dot:
-    return estimate.dot(label, series)
-
-
 def _side_by_side(sides: Sequence[Side]) -> Iterator[DotPlot]:
     headlines: dict[Unit, dict[Key, str]] = defaultdict(dict)
     for side in sides:
@@ -46,7 +42,7 @@ def _side_by_side(sides: Sequence[Side]) -> Iterator[DotPlot]:
                 headlines[estimate.unit].setdefault(key, caption(estimate.model_copy(update={"where": dict(key[1])})))
     for unit, labels in headlines.items():
         dots = [
-            _dot(label, side.label, side.estimates[key])
+            side.estimates[key].dot(label, side.label)
             for key, label in labels.items()
             for side in sides
             if key in side.estimates
@@ -75,7 +71,7 @@ def _largest_changes(pair: Pair, found: Sequence[Estimate]) -> Iterator[DotPlot]
             section="Where it changed",
             caption=(picked if len(shown) < len(members) else "") + "The band is the margin.",
             dots=[
-                _dot(name, "Changed" if change.verdict == "gap" else "No change shown", change)
+                change.dot(name, "Changed" if change.verdict == "gap" else "No change shown")
                 for name, change in zip(names, shown, strict=True)
             ],
             axis="Change",

@@ -1,7 +1,5 @@
 """How each column was read, where every row went, and what was assumed."""
 
-import re
-
 import numpy as np
 
 from evenhand.audits.decisions.factors import Factor
@@ -12,11 +10,10 @@ from evenhand.render.wording import listing, number
 from evenhand.result import Estimate
 from evenhand.stats.intervals import ALPHA
 from evenhand.stats.rates import fisher_p
-from evenhand.tables.spelling import column_key
+from evenhand.tables.persons import assumed_person
 from evenhand.views import Cell, Notes, Table
 
 SECTION = "How the file was read"
-_PERSON_COLUMN = re.compile(r"(emp(loyee)?|person|candidate|applicant|staff|worker)(id|no|number)")
 
 
 def accounting_part(people: People, comparisons: list[Comparison]) -> Part:
@@ -63,12 +60,8 @@ def _missing_flags(people: People) -> Description:
             f"{outcome.title} sounds like a harm, but the impact ratios and shortfalls take the highest rate to be the "
             "best. If it is a harm, run again with --adverse."
         )
-    for cells in people.others if people.persons is None else []:
-        if _PERSON_COLUMN.fullmatch(column_key(cells.name)) and cells.drop_nulls().is_duplicated().any():
-            yield (
-                f"Some rows share their {cells.name}, but each row was counted as another person, which makes chance "
-                f'look like a gap. Run again with --person "{cells.name}".'
-            )
+    if people.person_column and not people.person_was_named:
+        yield assumed_person(people.person_column)
 
 
 def _left_out(comparisons: list[Comparison]) -> Description:

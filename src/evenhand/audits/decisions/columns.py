@@ -14,9 +14,10 @@ from evenhand.stats.samples import Codes, Values
 from evenhand.tables import limits
 from evenhand.tables.features import read_feature, read_periods
 from evenhand.tables.groups import read_groups
-from evenhand.tables.labels import Labelled, meanings_for, person_codes, read_categories
+from evenhand.tables.labels import Labelled, meanings_for, read_categories
 from evenhand.tables.numbers import read_numbers, refuse_missing_codes
 from evenhand.tables.outcomes import read_outcomes
+from evenhand.tables.persons import has_repeats, identifier_columns, number_people, person_codes
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import quoted, words
 from evenhand.tables.table import Table, gather
@@ -108,11 +109,9 @@ class Columns:
         raise InputError(f"{name!r} holds {quoted(split.levels)}. Say which of these rows to use with --held-out.")
 
     def persons(self, name: str) -> Codes:
-        """Codes from 0. A row with no identifier is a person of its own."""
         codes = person_codes(self.cells(name))
         self._refuse_blank(name, codes)
-        dense = codes.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
-        dense[dense < 0] = dense.max() + 1 + np.arange(codes.null_count())
+        dense = number_people(codes).cast(pl.Int32).to_numpy()
         self.readings.append([name, "person", "", f"{dense.max() + 1:,} different people", None])
         return dense
 
@@ -152,6 +151,10 @@ def fetch_columns(source: TableSource, options: DecisionOptions) -> Columns:
     sampler = _Sampler(np.random.default_rng(options.get("seed", 0)))
     chosen = (batch.select(pl.selectors.by_name(list(roles))) for batch in sampler.watch(table.batches()))
     frame = gather(chosen, compact=[column for column, its in roles.items() if its[0] in _LABEL_ROLES])
+    # Counting one person's rows as so many people makes chance look like a gap.
+    for column in [] if options.get("person") or options.get("count") else identifier_columns(table, roles):
+        if has_repeats(person_codes(sampler.rows[column])):
+            return fetch_columns(table, options | {"person": column})
     return Columns(table, options, frame, sampler.rows, sampler.positions)
 
 

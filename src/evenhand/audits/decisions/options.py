@@ -27,7 +27,8 @@ class ColumnOptions(CommonOptions, TableOptions, total=False):
     reference: Names
     """The group to compare the others with, as LABEL or COLUMN=LABEL. By default men, or else the largest."""
     person: str | None
-    """The column that identifies each person, if people appear in several rows."""
+    """The column that identifies each person, if people appear in several rows. By default, one named like
+    Employee ID if its values repeat."""
     min_cell: int
     """Results for fewer people than this are withheld (default 5)."""
 

@@ -39,6 +39,8 @@ class People:
     controls: dict[str, Factor | Values]
     weights: Values | None
     persons: Codes | None
+    person_column: str | None
+    person_was_named: bool
     others: pl.DataFrame
     """The columns that might give sex away, as numbers or categories, in the `sampled_rows`."""
     sampled_rows: Codes
@@ -92,7 +94,9 @@ def read_people(source: TableSource, options: DecisionOptions, settings: Setting
         periods=columns.periods(name) if (name := options.get("period")) else None,
         controls={name: columns.control(name) for name in listed(options, "control")},
         weights=weights,
-        persons=columns.persons(name) if (name := options.get("person")) else None,
+        persons=columns.persons(name) if (name := columns.options.get("person")) else None,
+        person_column=columns.options.get("person"),
+        person_was_named=bool(options.get("person")),
         others=_other_columns(columns, groups) if weights is None else pl.DataFrame(),
         sampled_rows=columns.sampled_rows,
         readings=columns.readings,

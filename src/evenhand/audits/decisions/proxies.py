@@ -14,6 +14,7 @@ from evenhand.result import Estimate, Where
 from evenhand.stats.auc import auc
 from evenhand.stats.intervals import Interval, wilson
 from evenhand.stats.regression import Design, Term, logistic_coefficients
+from evenhand.tables.persons import one_row_each
 from evenhand.views import DotPlot
 
 _FEWEST_OF_EACH_SEX = 10
@@ -109,8 +110,7 @@ def proxies_part(people: People) -> Part | None:
         return None
     codes = sex.codes[people.sampled_rows]
     rows = np.flatnonzero((codes == sex.level_of("female")) | (codes == sex.level_of("male")))
-    if people.persons is not None:
-        rows = rows[np.sort(np.unique(people.persons[people.sampled_rows][rows], return_index=True)[1])]
+    rows = one_row_each(rows, None if people.persons is None else people.persons[people.sampled_rows])
     prose = [cells.name for cells in people.others if is_prose(cells)]
     features = people.others[rows].drop(pl.selectors.by_name(prose))
     found = find_proxies(features, codes[rows] == sex.level_of("female"), people.settings.seed)

@@ -13,7 +13,8 @@ from evenhand.errors import InputError
 from evenhand.options import TableSource, as_list
 from evenhand.result import Where, where_key
 from evenhand.tables.groups import read_groups, refuse_shared_codes
-from evenhand.tables.labels import NOT_GIVEN, Labelled, person_codes, read_categories
+from evenhand.tables.labels import NOT_GIVEN, Labelled, read_categories
+from evenhand.tables.persons import has_repeats, identifier_columns, number_people, person_codes
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import label_key, quoted
 from evenhand.tables.table import Table
@@ -79,7 +80,8 @@ class Corpus:
     within: list[str]
     strata: list[tuple[str | None, ...]]
     """Each stratum's labels in the `within` columns."""
-    has_persons: bool
+    person_column: str | None
+    person_was_named: bool
     min_people: int
 
     @property
@@ -104,7 +106,10 @@ def read_corpus(source: TableSource, options: Mapping[str, Any]) -> Corpus:
     columns = [table.column(name) for name in named]
     if repeated := [name for name in columns if columns.count(name) > 1]:
         raise InputError(f"{repeated[0]!r} is named twice among --text, --group, --within and --person. Name it once.")
-    frame = _read_labels(table, columns[0], columns[1 : len(columns) - bool(person)], person and columns[-1])
+    identifiers = columns[-1:] if person else identifier_columns(table, columns)
+    frame = _read_labels(table, columns[0], columns[1 : len(columns) - bool(person)], identifiers)
+    # Counting one person's reviews as so many people flags words in nearly every corpus.
+    person_column = columns[-1] if person else next((name for name in identifiers if has_repeats(frame[name])), None)
     refuse_shared_codes([frame[table.column(name)] for name in groups], options.get("label"))
     labels = {name: read_groups(frame[table.column(name)], options.get("label")) for name in groups}
     stratum, strata = _combine([read_categories(frame[table.column(name)], options.get("label")) for name in within])
@@ -114,14 +119,24 @@ def read_corpus(source: TableSource, options: Mapping[str, Any]) -> Corpus:
         pl.DataFrame({"size": frame[columns[0]], "kind": kind})
         .with_row_index("row")
         .with_columns(stratum=stratum if within else pl.lit(0, pl.UInt32))
-        .with_columns(person=_number_people(frame[columns[-1]]) if person else pl.col("row"))
+        .with_columns(person=number_people(frame[person_column]) if person_column else pl.col("row"))
         .filter(pl.Series(known[kind.to_numpy()]) & (pl.col("size") > 0))
     )
     if not frame[columns[0]].max():
         raise InputError(f"{text!r} holds no text. Give the column of reviews as --text.")
     comparisons, too_small = _compare(labels, kinds, rows, as_list(options.get("reference")), min_people)
     return Corpus(
-        table, columns[0], rows, frame.height, comparisons, too_small, within, strata, bool(person), min_people
+        table,
+        columns[0],
+        rows,
+        frame.height,
+        comparisons,
+        too_small,
+        within,
+        strata,
+        person_column,
+        bool(person),
+        min_people,
     )
 
 
@@ -134,13 +149,13 @@ def describe_input(corpus: Corpus, options: Mapping[str, Any]) -> dict[str, Any]
         "skipped_rows": dict(corpus.table.skipped),
         "text": options.get("text") or "text",
         "group": as_list(options.get("group")) or ["gender"],
-        "person": options.get("person"),
+        "person": corpus.person_column,
         "within": corpus.within,
         "seed": options.get("seed", 0),
     }
 
 
-def _read_labels(table: Table, text: str, labels: Sequence[str], person: str | None) -> pl.DataFrame:
+def _read_labels(table: Table, text: str, labels: Sequence[str], identifiers: Sequence[str]) -> pl.DataFrame:
     """The label columns whole, with each text's size in its place: 0 for a blank, a number or "N/A"."""
     cell = pl.col(text).cast(pl.String)
     blank = cell.str.strip_chars().str.head(12).str.to_lowercase().is_in(list(NOT_GIVEN))
@@ -150,15 +165,9 @@ def _read_labels(table: Table, text: str, labels: Sequence[str], person: str | N
     def shrink(batch: pl.DataFrame) -> pl.DataFrame:
         if batch[text].dtype.is_nested():
             raise InputError(f"{text!r} holds lists or objects. It needs one text in each row.")
-        return batch.with_columns(size, compact, *([person_codes(batch[person])] if person else []))
+        return batch.with_columns(size, compact, *(person_codes(batch[name]) for name in identifiers))
 
-    return pl.concat(in_threads(shrink, table.batches([text, *labels, *as_list(person)])))
-
-
-def _number_people(codes: pl.Series) -> pl.Series:
-    """A row with no identifier is a person of its own."""
-    numbers = codes.rank("dense").cast(pl.UInt32) - 1
-    return numbers.fill_null(codes.is_null().cum_sum() - 1 + codes.drop_nulls().n_unique()).cast(pl.UInt32)
+    return pl.concat(in_threads(shrink, table.batches([text, *labels, *identifiers])))
 
 
 def _combine(columns: Sequence[Labelled]) -> tuple[pl.Series, list[tuple[str | None, ...]]]:

@@ -10,6 +10,7 @@ from evenhand.audits.language.leakage import Leakage
 from evenhand.render.wording import conclusion, listing, number, with_interval
 from evenhand.result import Estimate
 from evenhand.stats.intervals import ALPHA
+from evenhand.tables.persons import assumed_person
 from evenhand.tables.table import Table
 
 _MOST_GAPS = 4
@@ -47,7 +48,9 @@ def telling_terms(leakage: Leakage) -> list[str]:
 
 def coverage(corpus: Corpus) -> Iterator[str]:
     """Who was left out, and what was assumed."""
-    if not corpus.has_persons:
+    if corpus.person_column and not corpus.person_was_named:
+        yield assumed_person(corpus.person_column)
+    if not corpus.person_column:
         yield (
             "No --person column was given, so each review is assumed to be about a different person. If some people "
             "have several, chance differences will pass for gaps, and a word used for one person may be shown."

@@ -9,7 +9,7 @@ class ReviewOptions(CommonOptions, TableOptions, total=False):
     group: Names
     """The column of groups to compare, such as Gender (default: gender). Repeat for more, and their intersection."""
     person: str | None
-    """The column that says who each review is about. Without it, every row is taken as a different person."""
+    """The column that says who each review is about. By default, one named like Employee ID if its values repeat."""
     within: Names
     """Compare only people who share this column's value, such as department or rating. Repeat for more."""
     reference: Names

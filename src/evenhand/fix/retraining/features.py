@@ -14,6 +14,7 @@ from evenhand.fix.retraining.options import RetrainOptions
 from evenhand.fix.retraining.reader import Kind
 from evenhand.tables.features import read_feature
 from evenhand.tables.groups import read_groups
+from evenhand.tables.persons import one_row_each
 from evenhand.tables.spelling import column_key, quoted, words
 
 OUTRIGHT_SHARE = 0.05
@@ -90,9 +91,7 @@ def read_column(examples: Examples, column: str, options: RetrainOptions) -> pl.
 def proxies_among(examples: Examples, values: pl.DataFrame) -> Proxies | None:
     """How well each column tells the two groups apart, in one training row for each person."""
     focus, reference = examples.sides
-    rows = np.flatnonzero(examples.training & (focus | reference))
-    if (persons := examples.people.persons) is not None:
-        rows = rows[np.sort(np.unique(persons[rows], return_index=True)[1])]
+    rows = one_row_each(np.flatnonzero(examples.training & (focus | reference)), examples.people.persons)
     return find_proxies(values[rows], focus[rows], examples.people.settings.seed) if values.width else None
 
 

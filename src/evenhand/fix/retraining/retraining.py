@@ -26,7 +26,7 @@ from evenhand.views import Table
 
 def retrain_table(file: TableSource, remedies: frozenset[Remedy], folder: Path, options: RetrainOptions) -> Result:
     examples = read_examples(file, options)
-    training = train(examples, remedies, options)
+    training = train(examples, remedies, options | {"person": examples.people.person_column})
     parts = audit_parts(training)
     estimates = judge([*(found for part in parts for found in part.estimates), *own_estimates(training)])
     judged, table = Judged(estimates), examples.people.table

@@ -51,7 +51,7 @@ def _leakage(before: Estimate, after: Estimate, remaining: Leakage, corpus: Corp
     yield from outcome_findings([(subject, before, after)])
     if after.low is not None and after.low > 0.5 and (terms := telling_terms(remaining)):
         yield f"The text still gives gender away. The likeliest proxies are {listing(terms)}; --mask hides a word."
-    if not corpus.has_persons:
+    if not corpus.person_column:
         yield "No --person column was given. If some people have several reviews, the AUC is too high."
 
 

@@ -21,7 +21,7 @@ from evenhand.audits.decisions.what_if.predicting import Predictor
 from evenhand.audits.decisions.what_if.report import what_if_part
 from evenhand.errors import InputError
 from evenhand.models.function import function_name
-from evenhand.options import TableSource
+from evenhand.options import TableSource, as_list
 from evenhand.result import Result
 from evenhand.tables.reading import read_table
 from evenhand.tables.table import distinct_names
@@ -53,7 +53,7 @@ def audit_predictor(source: TableSource, options: DecisionOptions) -> Result:
         progress.advance("Flipping", len(effects), len(flips))
     part = what_if_part(people, effects, Effect(flips[0], actual, again))
     result = audit_people(people, audited | {"predictor": _name(options["predictor"])}, [part])
-    result.rows = _changed_rows(effects, cells.select(map(table.column, listed(options, "person"))))
+    result.rows = _changed_rows(effects, cells.select(map(table.column, as_list(people.person_column))))
     return result
 
 
