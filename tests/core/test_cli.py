@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -55,3 +56,9 @@ def test_an_output_never_overwrites_the_input():
     before = Path("rows.csv").read_bytes()
     assert run_cli("stories", "--from", "rows.csv", "--out", ".").code == 2
     assert Path("rows.csv").read_bytes() == before
+
+
+def test_output_is_utf8_whatever_the_locale():
+    command = [sys.executable, "-m", "evenhand", "decisions", "--example"]
+    ran = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert (ran.returncode, "−" in ran.stdout.decode()) == (0, True)

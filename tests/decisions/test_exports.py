@@ -93,3 +93,8 @@ def test_an_identifier_that_repeats_is_taken_as_the_person():
     found = decisions(copies.rename({"id": "Candidate No."}), **HIRING)
     assert found.verdict == "inconclusive"
     assert found.primary == decisions(copies, **HIRING, person="id").primary
+
+
+def test_a_placeholder_for_outsiders_is_not_one_person():
+    rows = PEOPLE.with_columns(EmployeeID=pl.Series([*range(1, 41), *[0] * 160]))
+    assert decisions(rows, **HIRING).primary == decisions(PEOPLE, **HIRING).primary

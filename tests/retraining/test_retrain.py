@@ -212,3 +212,9 @@ def test_the_input_is_never_overwritten(tmp_path):
     ran = run_cli("fix", "retrain", "training.csv", *FLAGS, "--out", ".")
     assert (ran.code, "would be overwritten" in ran.err) == (2, True)
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("training.csv", written)]
+
+
+def test_no_model_reads_race_unless_it_is_kept():
+    table = promotions(600).with_columns(RaceEthnicity=pl.Series(["White", "Asian", "Black"] * 200))
+    assert "RaceEthnicity" not in retrain(table).provenance["columns"]
+    assert "RaceEthnicity" in retrain(table, keep="RaceEthnicity").provenance["columns"]

@@ -1,5 +1,6 @@
 """The `evenhand` program. It loads only the command that was asked for, so that it starts at once."""
 
+import signal
 import sys
 from operator import attrgetter
 
@@ -52,6 +53,11 @@ def run(words: list[str]) -> int:
 
 
 def main() -> None:
+    # Redirected on Windows, the streams could not write a minus sign.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # A cancelled CI job then saves its report, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         code = run(sys.argv[1:])
     except Exception:

@@ -20,7 +20,7 @@ def read_feature(
     cells: pl.Series, label: Pairs | None = None, *, separator: str | None = None, decimal: Mark | None = None
 ) -> pl.Series:
     """Floats if the column holds numbers, dates or durations (as days), and otherwise an Enum. Blanks are null."""
-    if (dates := _dates(cells)) is not None:
+    if (dates := read_dates(cells)) is not None:
         return dates.cast(pl.Int32).cast(pl.Float64)
     if cells.dtype == pl.Duration:
         return cells.dt.total_seconds() / _SECONDS_A_DAY
@@ -41,7 +41,7 @@ def read_feature(
 def read_periods(cells: pl.Series, label: Pairs | None = None) -> pl.Series:
     """An Enum of periods. Many dates are gathered into months, quarters or years, as their span suits."""
     if cells.n_unique() > _FEW_DATES:
-        if (dates := _dates(cells)) is not None:
+        if (dates := read_dates(cells)) is not None:
             days = dates.cast(pl.Int32)
             span = (days - days.min()).max()
             pattern = "%Y" if span > 3 * 366 else "%Y Q%q" if span > 366 else "%Y-%m"  # type: ignore[operator]
@@ -54,7 +54,7 @@ def read_periods(cells: pl.Series, label: Pairs | None = None) -> pl.Series:
     return read_categories(cells, label).values
 
 
-def _dates(cells: pl.Series) -> pl.Series | None:
+def read_dates(cells: pl.Series) -> pl.Series | None:
     """The column as dates, if it holds dates, or text that only one order of day, month and year fits."""
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.date()

@@ -11,7 +11,7 @@ from evenhand.options import Pairs
 from evenhand.tables import limits
 from evenhand.tables.labels import NOT_GIVEN, Labelled, is_number, meanings_for, relabel, spellings
 from evenhand.tables.outcomes import NO, YES
-from evenhand.tables.spelling import label_key, quoted, tidy, words
+from evenhand.tables.spelling import column_words, label_key, quoted, tidy, words
 
 _SPELLINGS = {
     "female": "f, w, female, females, woman, women, weiblich, frau, femme, féminin, mujer, femenino, feminino, vrouw",
@@ -23,6 +23,22 @@ _SPELLINGS = {
     "intersex": "intersex",
 }
 _SEXES = {spelling: sex for sex, listed in _SPELLINGS.items() for spelling in listed.split(", ")}
+# The EEO-1 categories, and other names that exports give them.
+RACES = {
+    "Hispanic or Latino": ("hispanic", "latino", "hispanic or latinx", "hispanic or latino or latina"),
+    "White": ("caucasian", "white or caucasian"),
+    "Black or African American": ("black", "african american"),
+    "Native Hawaiian or Pacific Islander": ("native hawaiian or other pacific islander", "pacific islander"),
+    "Asian": (),
+    "Native American or Alaska Native": (
+        "american indian or alaska native",
+        "american indian or alaskan native",
+        "native american",
+    ),
+    "Two or More Races": ("two or more",),
+}
+_RACE_OF = {spelling: race for race, others in RACES.items() for spelling in (race.lower(), *others)}
+_RACE_ASIDE = re.compile(r" *\((not hispanic[^)]*|united states[^)]*)\)")
 _QUALIFIER = re.compile(r"^(cis|trans)(gender)? ?(?=(fe)?male|(wo)?m[ae]n)")
 _SEX_COLUMN = re.compile(r"(?<![a-z])(sex|gender|sexe|sexo|geschlecht|género|genero|geslacht)(?![a-z])")
 _INDICATOR_COLUMN = re.compile(r"(?:is |sex |gender )?(female|woman|male|man)")
@@ -46,7 +62,7 @@ def read_groups(cells: pl.Series, label: Pairs | None = None) -> Labelled:
     if totals := [cell for cell, text in known.items() if _TOTAL.fullmatch(words(text))]:
         raise InputError(f"{column!r} has rows marked {totals[0]!r}, which would count people twice. Delete them.")
     sexes = _sexes(column, known, given)
-    groups = relabel(cells, counts, (known if sexes is None else sexes).get)
+    groups = relabel(cells, counts, (_one_spelling_a_race(known) if sexes is None else sexes).get)
     if len(groups.levels) > limits.GROUPS:
         raise _too_many(column, len(groups.levels))
     return replace(groups, is_sex=sexes is not None)
@@ -99,9 +115,20 @@ def sex_of(text: str) -> str | None:
     return sexes.pop() if len(sexes) == 1 else None
 
 
+def race_of(text: str) -> str | None:
+    """The EEO-1 category that a label names, if any."""
+    return _RACE_OF.get(re.sub(" */ *", " or ", _RACE_ASIDE.sub("", words(text))))
+
+
+def _one_spelling_a_race(known: dict[str, str]) -> dict[str, str]:
+    """The commonest, which comes first. A group that is split in three can hide its gap."""
+    usual: dict[str, str] = {}
+    return {cell: usual.setdefault(race_of(text) or text, text) for cell, text in known.items()}
+
+
 def _sexes(column: str, known: dict[str, str], given: dict[str, str]) -> dict[str, str] | None:
     """What each label means, if the column's name or its labels say that it holds sex."""
-    name = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
+    name = column_words(column)
     if (indicator := _INDICATOR_COLUMN.fullmatch(name)) and {words(text) for text in known.values()} <= YES | NO:
         named = _SEXES[indicator[1]]
         opposite = "male" if named == "female" else "female"

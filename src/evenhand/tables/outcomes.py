@@ -7,12 +7,15 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.options import Pairs
+from evenhand.tables.features import read_dates
 from evenhand.tables.labels import NOT_GIVEN, Labelled, is_number, meanings_for, spellings, tally, translate
 from evenhand.tables.spelling import label_key, quoted, tidy, words
 
 YES = frozenset({"yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "wahr", "vrai"})
 NO = frozenset({"no", "n", "false", "f", "0", "nein", "non", "falsch", "faux"})
 _UNDECIDED = NOT_GIVEN | {"pending", "in progress", "undecided", "tbd"}
+_STILL_OPEN = {"active", "open", "in process", "in review", "under review", "on hold"}
+"""Undecided only beside a rejection: beside "terminated", "active" is a no."""
 _BENEFITS = frozenset(
     {
         "accept", "accepted", "admit", "admitted", "advance", "advanced", "approved", "callback", "hire", "hired",
@@ -44,13 +47,23 @@ def read_outcomes(
         adverse: Whether yes is a harm, so that "dismissed" means yes and "hired" does not.
     """
     column = cells.name
+    if (dates := read_dates(cells)) is not None:
+        # A hire date says "hired". Whether its blanks say "not hired" is asked below.
+        cells = pl.select(pl.when(dates.is_not_null()).then(pl.lit("yes"))).to_series().alias(column)
     if not cells.dtype.is_nested() and cells.n_unique() > _MOST_LABELS:
         raise _unclear(column, [tidy(cell) for cell in cells.drop_nulls().unique(maintain_order=True)[:100]], flag)
     counts = spellings(cells)
     given = outcome_meanings(column, label)
     said = {cell: words(given.get(label_key(cell), cell)) for cell in counts}
     chosen = _chosen(column, said, positive, flag)
-    decided = {text for text in said.values() if text not in _UNDECIDED} | chosen
+    undecided = _UNDECIDED | (_STILL_OPEN if _REFUSALS & set(said.values()) else set())
+    decided = {text for text in said.values() if text not in undecided} | chosen
+    for cell, text in said.items():
+        if text not in chosen and (kin := next((yes for yes in chosen if _is_kind_of(text, yes)), None)):
+            raise InputError(
+                f"{column!r} has {tidy(cell)!r} as well as {kin!r}. If it means yes too, name it with {flag}; if not, "
+                f'add --label "{column}:{tidy(cell)}=no".'
+            )
     yes = chosen or _familiar_yes(decided, adverse)
     if yes is None:
         raise _unclear(column, [tidy(cell) for cell, text in said.items() if text in decided], flag)
@@ -61,6 +74,11 @@ def read_outcomes(
             f'if it means not known, add --label "{column}:=unknown".'
         )
     return Labelled(translate(cells, meant, pl.Boolean()), tally(counts, meant))
+
+
+def _is_kind_of(label: str, broader: str) -> bool:
+    """As "hired - internal" is of "hired"."""
+    return broader in _BENEFITS | _HARMS and bool(re.match(rf"{broader} ?[-–:(,/]", label))
 
 
 def outcome_meanings(column: str, label: Pairs | None) -> dict[str, str]:

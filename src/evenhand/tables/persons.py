@@ -12,11 +12,14 @@ from evenhand.tables.labels import NOT_GIVEN
 from evenhand.tables.spelling import column_key
 from evenhand.tables.table import Table
 
-_IDENTIFIER = re.compile(r"(emp(loyee)?|person(nel)?|candidate|applicant|staff|worker|reviewee)-?(id|no|number|#)")
+_IDENTIFIER = re.compile(
+    r"(emp(loyee)?|person(nel)?|candidate|applicant|staff|worker|reviewee)-?(id|no|number|#|e-?mail)|e-?mail(address)?"
+)
+_MOST_ROWS_EACH = 20
 
 
 def identifier_columns(table: Table, used: Collection[str]) -> list[str]:
-    """The columns that are named like Employee ID, and that have no other use."""
+    """The columns that are named like Employee ID or Email, and that have no other use."""
     return [column for column in table.columns if column not in used and _IDENTIFIER.fullmatch(column_key(column))]
 
 
@@ -30,8 +33,9 @@ def person_codes(cells: pl.Series) -> pl.Series:
 
 
 def has_repeats(codes: pl.Series) -> bool:
-    """Whether some people have several rows. A column with one value throughout identifies nobody."""
-    return 1 < codes.drop_nulls().n_unique() < codes.count()
+    """Whether some people have several rows. A value that very many share is a placeholder, and no identifier."""
+    rows = codes.drop_nulls().unique_counts().to_numpy()
+    return bool(1 < rows.max(initial=0) <= max(_MOST_ROWS_EACH, len(codes) / 20))
 
 
 def number_people(codes: pl.Series) -> pl.Series:

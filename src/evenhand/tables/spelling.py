@@ -26,6 +26,11 @@ def words(cell: object) -> str:
     return re.sub(r"(?<=\w)[-_](?=\w)", " ", label_key(cell)).replace("’", "'")
 
 
+def column_words(name: str) -> str:
+    """A heading as plain words: EmployeeID is "employee id"."""
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+
+
 def column_key(name: str) -> str:
     return re.sub(r"[\s_]", "", label_key(name))
 

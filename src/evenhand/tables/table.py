@@ -12,9 +12,11 @@ from evenhand.tables import limits
 from evenhand.tables.spelling import column_key, quoted
 
 BATCH_ROWS = 100_000
+HEAD_ROWS = 50
+"""How far down the header is looked for."""
 _TOTAL = r"(?i)^(grand |sub-?)?(totals?|sum):?$"
 _SUBTOTAL = " Total"
-"""How Excel ends the label of a subtotal, which has a blank beside it."""
+"""How Excel ends the label of a subtotal, which has blanks beside it."""
 _FOOTNOTE = r"(?i)^(```|[#*] |(source|notes?):|(generated|exported|printed|confidential|end of report)\b)"
 
 
@@ -28,6 +30,8 @@ class Layout:
     newline: str = "\n"
     sheet: str | None = None
     title_rows: int = 0
+    other_sheets: tuple[str, ...] = ()
+    """Those that were passed over, where the user named none."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,13 @@ class Table:
         """Whole columns. For `compact`, see `gather`."""
         return gather(self.batches(columns), compact)
 
+    def omissions(self) -> Iterator[str]:
+        """Findings on what the latest pass did not read."""
+        if self.layout.other_sheets:
+            yield f"Only the sheet {self.layout.sheet!r} was read, and not {quoted(self.layout.other_sheets)}."
+        if kinds := [f"{count:,} {reason}" for reason, count in self.skipped.items() if reason != "blank"]:
+            yield f"Rows that were taken not to be data, and skipped: {', '.join(kinds)}."
+
     def _data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Without the blank rows, repeated headers, totals and footnotes that spreadsheets hold."""
         if self.layout.separator is None and self.layout.sheet is None:
@@ -87,12 +98,15 @@ class Table:
         if not (marked | first.is_in(["", self.headers[0].strip()])).any():
             return batch
         is_header = (cell == header.strip() for cell, header in zip(cells, self.headers, strict=True))
+        is_sparse = (cells[:2][-1] == "") | (
+            2 * pl.sum_horizontal(cell == "" for cell in cells) >= max(batch.width - 1, 4)
+        )
         reasons = batch.select(
             pl.when(pl.all_horizontal(cell.is_in(["", "-"]) for cell in cells))
             .then(pl.lit("blank"))
             .when(pl.all_horizontal(is_header))
             .then(pl.lit("repeated header"))
-            .when(cells[0].str.contains(_TOTAL) | (cells[0].str.ends_with(_SUBTOTAL) & (cells[:2][-1] == "")))
+            .when(cells[0].str.contains(_TOTAL) | (cells[0].str.ends_with(_SUBTOTAL) & is_sparse))
             .then(pl.lit("total"))
             .when(pl.all_horizontal(batch.width > 1, cells[0].str.contains(_FOOTNOTE), *(c == "" for c in cells[1:])))
             .then(pl.lit("footnote"))

@@ -15,10 +15,9 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.tables import limits
-from evenhand.tables.table import BATCH_ROWS, Layout, Table, distinct_names, find_header
+from evenhand.tables.table import BATCH_ROWS, HEAD_ROWS, Layout, Table, distinct_names, find_header
 
 _BLOCK = 8 * 2**20
-_HEAD_ROWS = 50
 _SEPARATORS = ",;\t|"
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_LENGTH))
@@ -122,7 +121,7 @@ def _json_block(file: TextFile, text: str, first_line: int, schema: pl.Schema | 
 
 def read_delimited(file: TextFile, wanted: Sequence[str]) -> Table:
     with file.open() as stream:
-        head = list(islice(file.lines(stream), _HEAD_ROWS))
+        head = list(islice(file.lines(stream), HEAD_ROWS))
     marked = bool(head) and head[0].startswith("\ufeff")
     head = [line.removeprefix("\ufeff") for line in head]
     if not "".join(head).strip():

@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import fastexcel
 import polars as pl
@@ -14,10 +15,11 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from evenhand.errors import InputError
 from evenhand.tables import limits
-from evenhand.tables.spelling import label_key, quoted
-from evenhand.tables.table import BATCH_ROWS, Layout, Table, distinct_names, find_header
+from evenhand.tables.merges import Merges, filled_down, read_merges
+from evenhand.tables.spelling import column_key, label_key, quoted
+from evenhand.tables.table import BATCH_ROWS, HEAD_ROWS, Layout, Table, distinct_names, find_header
 
-_HEAD_ROWS = 50
+_FEWEST_ROWS_OF_DATA = 10
 _LAST_CELL = re.compile(r'dimension ref="\w+:([A-Z]{1,3}\d+)"')
 
 # It warns of every empty column.
@@ -28,20 +30,24 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table
     try:
         _refuse_bomb(path)
         book = fastexcel.read_excel(path)
-        heads = {name: _head(book, name) for name in _candidates(path, book.sheet_names, sheet)}
-        name = _only_sheet(path, {name: rows for name, rows in heads.items() if rows}, wanted)
-        index, _ = find_header(heads[name], wanted)
-        body = book.load_sheet(name, header_row=None, skip_rows=index + 1, schema_sample_rows=None).to_polars()
+        heads = {name: rows for name in _candidates(path, book.sheet_names, sheet) if (rows := _head(book, name))}
+        name = _only_sheet(path, heads, wanted)
+        merges = read_merges(path, name)
+        head = _head(book, name, merges)
+        index, _ = find_header(head, wanted)
+        body = _cells(book, name, merges, index + 1, schema_sample_rows=None)
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         cause = str(error).splitlines()[0][:200]
         raise InputError(
             f"{path.name} cannot be read as a workbook ({cause}). Save it again as .xlsx, with no password."
         ) from None
-    headers = heads[name][index]
+    headers = head[index]
     frame = pl.DataFrame(
         [_as_shown(cells).alias(name) for cells, name in zip(body, distinct_names(headers), strict=False)]
     )
-    layout = Layout(".xlsx", sheet=name, title_rows=index)
+    layout = Layout(
+        ".xlsx", sheet=name, title_rows=index, other_sheets=tuple(other for other in heads if other != name)
+    )
     return Table(path.name, headers, lambda: frame.iter_slices(BATCH_ROWS), layout, path)
 
 
@@ -71,8 +77,14 @@ def _candidates(path: Path, names: list[str], sheet: str | None) -> list[str]:
     raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets: {quoted(names, most=20)}.")
 
 
-def _head(book: fastexcel.ExcelReader, name: str) -> list[list[str]]:
-    rows = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=_HEAD_ROWS, dtypes="string").to_polars().rows()
+def _cells(book: fastexcel.ExcelReader, name: str, merges: Merges, first_row: int, **how: Any) -> pl.DataFrame:
+    sheet = book.load_sheet(name, header_row=None, skip_rows=first_row, **how)
+    columns = zip(sheet.to_polars(), sheet.selected_columns, strict=True)
+    return pl.DataFrame([filled_down(cells, merges.get(at.absolute_index, []), first_row) for cells, at in columns])
+
+
+def _head(book: fastexcel.ExcelReader, name: str, merges: Merges | None = None) -> list[list[str]]:
+    rows = _cells(book, name, merges or {}, 0, n_rows=HEAD_ROWS, dtypes="string").rows()
     return [[cell or "" for cell in row] for row in rows]
 
 
@@ -80,11 +92,24 @@ def _only_sheet(path: Path, heads: dict[str, list[list[str]]], wanted: Sequence[
     """The one sheet that has the wanted columns. A workbook's others are usually notes or pivot tables."""
     if not heads:
         raise InputError(f"{path.name} is empty. Export it again.")
-    named = {name: find_header(rows, wanted)[1] for name, rows in heads.items()}
-    best = [name for name, count in named.items() if count == max(named.values())]
+    found = {name: find_header(rows, wanted) for name, rows in heads.items()}
+    most = max(named for _, named in found.values())
+    best = [name for name, (_, named) in found.items() if named == most]
+    headers = {name: heads[name][index] for name, (index, _) in found.items()}
+    # The rest of the data may be on a sheet where one column goes by another name.
+    best += [
+        name
+        for name, rows in heads.items()
+        if name not in best and len(rows) > _FEWEST_ROWS_OF_DATA and _are_twins(headers[name], headers[best[0]])
+    ]
     if len(best) > 1:
         raise InputError(f"{path.name} has several sheets that could be meant: {quoted(best)}. Pick one with --sheet.")
     return best[0]
+
+
+def _are_twins(one: Sequence[str], other: Sequence[str]) -> bool:
+    alike = sum(column_key(first) == column_key(second) for first, second in zip(one, other, strict=False))
+    return len(one) == len(other) and 2 * alike >= len(one)
 
 
 def _as_shown(cells: pl.Series) -> pl.Series:

@@ -10,7 +10,9 @@ from evenhand.render.wording import listing, number
 from evenhand.result import Estimate
 from evenhand.stats.intervals import ALPHA
 from evenhand.stats.rates import fisher_p
+from evenhand.tables.outcomes import NO
 from evenhand.tables.persons import assumed_person
+from evenhand.tables.spelling import quoted, words
 from evenhand.views import Cell, Notes, Table
 
 SECTION = "How the file was read"
@@ -32,6 +34,8 @@ def accounting_part(people: People, comparisons: list[Comparison]) -> Part:
 
     def describe(_: Judged) -> Description:
         yield from _missing_flags(people)
+        yield from _rows_and_labels(people)
+        yield from people.table.omissions()
         yield from _left_out(comparisons)
         yield from _uneven_blanks(people, comparisons)
         yield _ledger(people, comparisons)
@@ -62,6 +66,19 @@ def _missing_flags(people: People) -> Description:
         )
     if people.person_column and not people.person_was_named:
         yield assumed_person(people.person_column)
+
+
+def _rows_and_labels(people: People) -> Description:
+    if people.persons is not None and people.has_repeats and people.settings.per is None:
+        yield (
+            f"The {len(people.persons):,} rows are about {people.persons.max() + 1:,} people, and every rate is of "
+            "rows. If a person's rows are the steps of one application, run again with --per person."
+        )
+    as_no = [
+        str(written) for _, role, written, meaning, _ in people.readings if role == "decision" and meaning is False
+    ]
+    if len({words(written) for written in as_no} - NO) > 1:
+        yield f"These all count as no: {quoted(as_no)}. For one that is still undecided, use --label VALUE=unknown."
 
 
 def _left_out(comparisons: list[Comparison]) -> Description:

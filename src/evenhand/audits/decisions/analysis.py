@@ -13,6 +13,7 @@ from evenhand.audits.decisions.controls import adjusted_part, control_gaps_part
 from evenhand.audits.decisions.cutoffs import cutoffs_part
 from evenhand.audits.decisions.frameworks import describe_eu_ai_act, describe_four_fifths
 from evenhand.audits.decisions.options import DecisionOptions
+from evenhand.audits.decisions.outcomes import SPARED
 from evenhand.audits.decisions.parts import Judged, Part
 from evenhand.audits.decisions.people import People
 from evenhand.audits.decisions.proxies import proxies_part
@@ -70,7 +71,8 @@ def _measurements(people: People, comparisons: list[Comparison]) -> Iterator[Par
         yield from (scores_part(people, factor, people.score) for factor in people.groupings)
         yield cutoffs_part(people, people.score)
     if people.truth is not None:
-        decided = (comparison for comparison in headline if comparison.outcome.metric == "selection_rate")
+        selections = (comparison for comparison in headline if comparison.outcome.metric == "selection_rate")
+        decided = (comparison for comparison in selections if comparison.outcome.where.get("condition") != SPARED)
         yield from (errors_part(people, each.factor, each.outcome, people.truth) for each in decided)
         if people.score:
             yield from (calibration_part(people, factor, people.score, people.truth) for factor in people.groupings)

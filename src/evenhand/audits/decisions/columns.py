@@ -115,6 +115,12 @@ class Columns:
         self.readings.append([name, "person", "", f"{dense.max() + 1:,} different people", None])
         return dense
 
+    def narrowed(self, rows: np.ndarray) -> "Columns":
+        """Only some rows, in rising order, with nothing read yet."""
+        sampled = np.isin(self.sampled_rows, rows)
+        places = np.searchsorted(rows, self.sampled_rows[sampled])
+        return Columns(self.table, self.options, self.frame[rows], self.sample.filter(sampled), places)
+
     @property
     def _number_style(self) -> dict:
         return {"separator": self.table.layout.separator, "decimal": self.options.get("decimal")}

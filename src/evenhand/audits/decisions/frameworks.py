@@ -50,7 +50,7 @@ def _four_fifths_table(comparison: Comparison, judged: Judged) -> Table:
         title=f"{comparison.outcome.title}, by {comparison.factor.name}",
         section=rule("four-fifths")["title"],
         caption="Significance is by the corrected p, which allows for the number of groups compared."
-        + " For a harm, the ratio is the lowest rate over the group's." * comparison.people.settings.adverse,
+        + " For a harm, the ratio is the lowest rate over the group's." * comparison.outcome.adverse,
         columns=[comparison.factor.name, "Total", "Rate", "Impact ratio", "SDs", "p", "Corrected p", "Reading"],
         rows=rows,
         units={"Rate": "share", "Impact ratio": "ratio", "p": "p", "Corrected p": "p"},
@@ -62,7 +62,7 @@ def _other_gap(comparison: Comparison, level: int, judged: Judged) -> str:
     factor = comparison.factor
     if comparison.best in (level, factor.reference) or judged("rate_ratio", comparison.where(level)).verdict != "gap":
         return ""
-    return f"; there is a gap against {factor.people(factor.reference)}"
+    return f"; there is a gap when compared with {factor.people(factor.reference)}"
 
 
 def _reading(comparison: Comparison, level: int, ratio: Estimate) -> tuple[bool, bool] | None:

@@ -8,7 +8,7 @@ from evenhand.audits.decisions.rules import legal_basis, rule
 from evenhand.audits.decisions.selection import Comparison
 from evenhand.render.wording import listing
 from evenhand.result import Result
-from evenhand.tables.spelling import words
+from evenhand.tables.groups import RACES, race_of
 from evenhand.views import Cell, Table
 
 SUMMARY = "ll144-summary.html"
@@ -32,12 +32,18 @@ def summary(people: People, comparisons: list[Comparison], judged: Judged) -> Re
     return Result(
         audit="decisions",
         title="Summary of results of a bias audit (New York City Local Law 144)",
-        findings=[rule("ll144")["disclaimer"], *_omissions(people)],
+        findings=[rule("ll144")["disclaimer"], *_omissions(people), *_repeats(people)],
         views=[
             Table(title="The tool and the audit", columns=["Item", "Detail"], rows=facts),
             *(_table(comparison, judged, comparison.outcome.title) for comparison in comparisons),
         ],
     )
+
+
+def _repeats(people: People) -> list[str]:
+    if people.persons is None or not people.has_repeats:
+        return []
+    return [f"The tables count {len(people.persons):,} records, which are about {people.persons.max() + 1:,} people."]
 
 
 def _omissions(people: People) -> list[str]:
@@ -47,15 +53,12 @@ def _omissions(people: People) -> list[str]:
             "These tables are incomplete: the rule asks for sex, race or ethnicity, and their intersection, "
             f"and no column of {listing(lacking)} was given."
         ]
-    categories = {words(name): name for name in rule("ll144")["races"]} | {
-        alias: name for name, aliases in rule("ll144")["races"].items() for alias in aliases
-    }
-    read = [{label: categories.get(words(label.partition("(")[0])) for (label,) in factor.levels} for factor in others]
+    read = [{label: race_of(label) for (label,) in factor.levels} for factor in others]
     race = max(read, key=lambda labels: sum(map(bool, labels.values())))
     strange = [f"“{label}”" for label, category in race.items() if category is None]
     if strange:
         return [f"The rule uses the EEO-1 categories of race and ethnicity, which do not include {listing(strange)}."]
-    absent = [name for name in rule("ll144")["races"] if name not in race.values()]
+    absent = [name for name in RACES if name not in race.values()]
     return [f"Nobody in the data is recorded as {listing(absent)}, so there is no rate for them."] if absent else []
 
 
@@ -68,11 +71,12 @@ def _table(comparison: Comparison, judged: Judged, section: str) -> Table:
         ratio = judged("impact_ratio", comparison.where(level)).value
         shown = "Left out" if level in comparison.excluded else None if ratio is None else f"{ratio:.3f}"
         rows.append([*factor.levels[level], cell.n, round(cell.total), cell.mean if cell.n else None, shown])
+    counted, left_out = ("Records", "Records") if comparison.people.has_repeats else ("Applicants", "People")
     blank = sum(cell.missing for cell in comparison.cells)
     return Table(
         title=f"{outcome.title}: {rate.lower()}s by {factor.name}",
         section=section,
-        caption=f"People left out because their category is unknown: {comparison.unknown:,}."
+        caption=f"{left_out} left out because their category is unknown: {comparison.unknown:,}."
         + (f" Left out because no outcome is recorded: {blank:,}." if blank else "")
         + (
             " Categories under 2% of the data are left out of the impact ratios. "
@@ -80,7 +84,7 @@ def _table(comparison: Comparison, judged: Judged, section: str) -> Table:
             if comparison.excluded
             else ""
         ),
-        columns=[*factor.columns, "Applicants", "Above the median" if scoring else "Selected", rate, "Impact ratio"],
+        columns=[*factor.columns, counted, "Above the median" if scoring else "Selected", rate, "Impact ratio"],
         rows=rows,
         units={rate: "share"},
     )

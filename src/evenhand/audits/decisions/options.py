@@ -37,6 +37,9 @@ class DecisionOptions(ColumnOptions, total=False):
     count: str | None
     """For a summed table, the column with each row's number of people. The decision column is then yes or no, or
     the number of them who were selected."""
+    per: Literal["row", "person"] | None
+    """Where people have several rows: count every row, as for yearly decisions (the default), or each person once by
+    their furthest row, as for the steps of one application."""
     score: str | None
     """A column of numbers to compare, such as a tool's score, a rating or pay."""
     threshold: float | Sequence[float]

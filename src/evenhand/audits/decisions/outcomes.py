@@ -12,6 +12,7 @@ from evenhand.result import Where
 from evenhand.stats.samples import Values
 from evenhand.tables.spelling import words
 
+SPARED = "spared"
 _PARTICIPLES = {
     "promot": "promoted", "hire": "hired", "admit": "admitted", "shortlist": "shortlisted", "interview": "interviewed",
     "call": "called back", "offer": "made an offer", "approv": "approved", "accept": "accepted",
@@ -34,10 +35,23 @@ class Outcome:
     headline: bool = True
     pool: np.ndarray | None = None
     """The rows that were considered, if not all."""
+    adverse: bool = False
+    """Whether the lowest rate is the best."""
 
     @property
     def sounds_adverse(self) -> bool:
         return self.verb.removeprefix("were ") in _HARMS.values()
+
+
+def spared(harm: Outcome, weights: Values | None) -> list[Outcome]:
+    """The other outcome of a harm that most people meet. 91% against 79% rejected is 9% against 21% let through."""
+    known = ~np.isnan(harm.values)
+    if not (harm.adverse or harm.sounds_adverse) or harm.where or harm.metric != "selection_rate" or not known.any():
+        return []
+    if not 0.5 < np.average(harm.values[known], weights=None if weights is None else weights[known]) < 1:
+        return []
+    verb = harm.verb.replace("were ", "avoided being ").replace("had ", "avoided ")
+    return [Outcome(f"Spared ({harm.title})", verb, 1 - harm.values, {"condition": SPARED})]
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
 """The table as the audit sees it: each row's groups, outcomes and circumstances."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from evenhand.audits.decisions.columns import Columns, fetch_columns
+from evenhand.audits.decisions.ethnicity import with_ethnicity_in_race
 from evenhand.audits.decisions.factors import Factor, crossed
 from evenhand.audits.decisions.options import DecisionOptions, listed
-from evenhand.audits.decisions.outcomes import Outcome, Score, decision_outcomes
+from evenhand.audits.decisions.outcomes import Outcome, Score, decision_outcomes, spared
 from evenhand.audits.decisions.settings import Settings
 from evenhand.audits.decisions.summed import read_counts
 from evenhand.errors import InputError
@@ -54,6 +55,20 @@ class People:
     def sex(self) -> Factor | None:
         return next((factor for factor in self.group_columns if factor.sex_column), None)
 
+    @cached_property
+    def has_repeats(self) -> bool:
+        return self.persons is not None and self.persons.max() + 1 < len(self.persons)
+
+    @cached_property
+    def furthest_rows(self) -> np.ndarray:
+        """A mask of one row for each person: one with a yes, or else the last that has a decision."""
+        assert self.persons is not None
+        decisions = np.nan_to_num(self.outcomes[0].values, nan=-1)
+        order = np.lexsort([decisions, self.persons])
+        furthest = np.zeros(len(order), bool)
+        furthest[order[np.diff(self.persons[order], append=-1) != 0]] = True
+        return furthest
+
     def cells(self, factor: Factor, values: Values) -> list[Sample]:
         return samples(factor.codes, factor.size, values, self.weights, self.persons)
 
@@ -76,12 +91,24 @@ class People:
 
 def read_people(source: TableSource, options: DecisionOptions, settings: Settings) -> People:
     columns = fetch_columns(source, options)
+    people = _read(columns, options, settings)
+    if options.get("per") == "person":
+        if people.persons is None:
+            raise InputError("--per person needs the column that identifies people. Name it with --person.")
+        return _read(columns.narrowed(np.flatnonzero(people.furthest_rows)), options, settings)
+    return people
+
+
+def _read(columns: Columns, options: DecisionOptions, settings: Settings) -> People:
     weights = read_counts(columns, name) if (name := options.get("count")) else None
     refuse_shared_codes([columns.cells(name) for name in listed(options, "group")], options.get("label"))
     groups = [columns.groups(name) for name in listed(options, "group")]
+    groups = with_ethnicity_in_race(groups) if "ll144" in settings.frameworks else groups
     score = Score.of(name, columns.numbers(name, "score"), weights) if (name := options.get("score")) else None
     outcomes = decision_outcomes(columns)
     outcomes += score.outcomes(settings.thresholds, has_decision=bool(outcomes)) if score else []
+    outcomes = [replace(outcome, adverse=settings.adverse) for outcome in outcomes]
+    outcomes[1:1] = spared(outcomes[0], weights)
     within = [columns.strata(name) for name in listed(options, "within")]
     return People(
         table=columns.table,

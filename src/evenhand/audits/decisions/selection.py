@@ -14,7 +14,7 @@ from evenhand.audits.decisions.parts import against_reference, choose_headline, 
 from evenhand.audits.decisions.people import People
 from evenhand.audits.decisions.rules import rule
 from evenhand.result import Estimate, Where
-from evenhand.stats.intervals import UNDEFINED, Interval
+from evenhand.stats.intervals import ALPHA, UNDEFINED, Interval
 from evenhand.stats.rates import pooled_z, rate, rate_difference, rate_ratio
 from evenhand.stats.samples import Sample
 from evenhand.stats.verdicts import share_margin
@@ -62,7 +62,7 @@ class Comparison:
     @cached_property
     def best(self) -> int | None:
         """The level with the highest rate, or for a harm the lowest; of equals, the largest."""
-        sign = -1 if self.people.settings.adverse else 1
+        sign = -1 if self.outcome.adverse else 1
         rivals = [level for level in self.shown if level not in self.excluded]
         if len(rivals) < 2:
             return None
@@ -98,7 +98,7 @@ class Comparison:
 
     def _against_best(self, level: int, best: int) -> Iterator[Estimate]:
         where, cell, other = self.where(level), self.cells[level], self.cells[best]
-        pair, adverse = [cell, other], self.people.settings.adverse
+        pair, adverse = [cell, other], self.outcome.adverse
         lower, higher = (other, cell) if adverse else (cell, other)
         ratio = self._ratio("impact_ratio", level, best, rate_ratio(lower, higher))
         # Any of the groups might have come top. With its family's k - 1 members this covers all k(k - 1)/2 pairs.
@@ -141,15 +141,33 @@ class Comparison:
             margin=self.people.settings.margin if judged else None,
             missing=sum(cell.missing for cell in pair) + self.unknown,
             label=f"{self.outcome.title}: {self.factor.people(level)} against {self.factor.people(other)}",
-            unmeasurable="the outcome is missing for more than half of a group" if patchy else self._vacuous(interval),
+            unmeasurable="the outcome is missing for more than half of a group"
+            if patchy
+            else self._doubt(interval, level, other),
         )
 
-    def _vacuous(self, ratio: Interval) -> str | None:
-        """A list of those hired, or a cut-off on another scale, would show equal rates whatever the truth."""
-        would_clear = self.outcome.headline and not self.stratum and ratio.low >= self.people.settings.margin.low
-        if would_clear and all(cell.total == cell.n for cell in self.cells):
+    def _doubt(self, ratio: Interval, level: int, other: int) -> str | None:
+        """Why a ratio inside the margin clears nobody."""
+        people, margin = self.people, self.people.settings.margin
+        if self.stratum or not (self.outcome.headline and margin.low <= ratio.low and ratio.high <= margin.high):
+            return None
+        # A list of those hired, or a cut-off on another scale, would show equal rates whatever the truth.
+        if all(cell.total == cell.n for cell in self.cells):
             return f"all the people in the file {self.outcome.verb}, so nothing tells the groups apart"
+        if not self.factor.is_crossed and self.unknown > sum(cell.n + cell.missing for cell in self.cells):
+            return f"{self.factor.name} is unknown for more than half of the people"
+        if people.has_repeats and people.settings.per is None:
+            once = rate_ratio(self._once_each[level], self._once_each[other])
+            if once.p < ALPHA and not margin.low <= once.value <= margin.high:
+                return (
+                    "the rows show no gap, but counted once each the same people do. Say which is right with "
+                    "--per row or --per person"
+                )
         return None
+
+    @cached_property
+    def _once_each(self) -> list[Sample]:
+        return self.people.cells_among(self.factor, self.people.furthest_rows, self.outcome.values, exact=True)
 
     def _choose_headline(self, estimates: list[Estimate]) -> None:
         """Ratios to the reference compete too: a small group that tops the list by luck must not hide a gap."""

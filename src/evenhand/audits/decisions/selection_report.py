@@ -61,7 +61,7 @@ def _findings(comparison: Comparison, judged: Judged) -> Description:
     behind = [level for level, other, ratio in gaps if ratio.metric == "impact_ratio" and {level, other} not in told]
     if behind and comparison.best is not None:
         yield (
-            f"{comparison.outcome.title}: against {factor.people(comparison.best)}, there is also a gap for "
+            f"{comparison.outcome.title}: compared with {factor.people(comparison.best)}, there is also a gap for "
             f"{listing([factor.people(level) for level in behind], most=4)}."
         )
 
@@ -70,7 +70,7 @@ def _sentence(comparison: Comparison, level: int, other: int, ratio: Estimate, j
     factor, cell, against = comparison.factor, comparison.cells[level], comparison.cells[other]
     often = how_often_than(cell.mean / against.mean) if against.total else "more often than"
     shortfall = judged("shortfall", comparison.where(level)).value or 0
-    more = "fewer" if comparison.people.settings.adverse else "more"
+    more = "fewer" if comparison.outcome.adverse else "more"
     return " ".join(
         [
             f"{capital(factor.people(level))} {comparison.outcome.verb} {often} {factor.people(other)}: "
@@ -78,14 +78,14 @@ def _sentence(comparison: Comparison, level: int, other: int, ratio: Estimate, j
             f"({against.total:,.0f} of {against.n:,}).",
             f"The {ratio.metric.replace('_', ' ')} is {with_interval(ratio)}.",
             verdict_sentence(ratio),
-            *[f"At equal rates it would have been about {shortfall:,.0f} {more}."]
+            *[f"At equal rates it would have been about {shortfall:,.0f} {more} people."]
             * (ratio.verdict == "gap" and other == comparison.best and shortfall >= 1),
         ]
     )
 
 
 def _table(comparison: Comparison, judged: Judged) -> Table:
-    factor, settings = comparison.factor, comparison.people.settings
+    factor = comparison.factor
     against = f"Against {factor.label(factor.reference)}"
     rows: list[list[Cell]] = []
     for level, cell in enumerate(comparison.cells):
@@ -96,7 +96,8 @@ def _table(comparison: Comparison, judged: Judged) -> Table:
         shown = level in comparison.shown
         note = "Best off" if level == comparison.best else VERDICTS.get(impact.verdict or "", "")
         if ratio.verdict == "gap" and impact.verdict != "gap" and level != comparison.best:
-            note = f"Gap against {factor.label(factor.reference)}"
+            side = "below" if cell.mean < comparison.cells[factor.reference].mean else "above"
+            note = f"Gap: {side} {factor.label(factor.reference)}"
         rows.append(
             [
                 factor.label(level), cell.n, round(cell.total) if shown else None, rate.value, impact.value,
@@ -104,7 +105,9 @@ def _table(comparison: Comparison, judged: Judged) -> Table:
                 note if shown else "Withheld" if cell.n else "Nobody",
             ]
         )  # fmt: skip
-    definition = "the lowest rate over the group's" if settings.adverse else "the group's rate over the highest"
+    definition = (
+        "the lowest rate over the group's" if comparison.outcome.adverse else "the group's rate over the highest"
+    )
     return Table(
         title=f"By {factor.name}, in figures",
         section=comparison.outcome.title,

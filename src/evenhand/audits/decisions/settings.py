@@ -33,6 +33,7 @@ class Settings:
     frameworks: tuple[Framework, ...]
     exclude_small: str | None
     about: dict[str, str]
+    per: str | None
     seed: int
 
 
@@ -47,12 +48,17 @@ def read_settings(options: DecisionOptions) -> Settings:
         frameworks=tuple(dict.fromkeys(listed(options, "framework"))),
         exclude_small=options.get("exclude_small"),
         about={key: str(text) for key, text in as_pairs(options.get("about"), "--about").items()},
+        per=options.get("per"),
         seed=options.get("seed", 0),
     )
     if settings.min_cell < 1:
         raise InputError(f"--min-cell must be 1 or more. Got {settings.min_cell}.")
     if not all(map(math.isfinite, settings.thresholds)):
         raise InputError("--threshold must be a finite number.")
+    if settings.per not in (None, "row", "person"):
+        raise InputError(f"--per is row or person. Got {settings.per!r}.")
+    if settings.per == "person" and options.get("predictor") is not None:
+        raise InputError("--predictor is asked about every row, so it takes no --per person.")
     _check_frameworks(settings)
     return settings
 

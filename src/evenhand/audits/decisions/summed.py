@@ -8,8 +8,10 @@ from evenhand.audits.decisions.options import listed
 from evenhand.errors import InputError
 from evenhand.stats.samples import Values
 from evenhand.tables.outcomes import outcome_meanings
+from evenhand.tables.spelling import words
 
 _MOST_PEOPLE = 10**10
+_TOTAL = r"(?i)^\s*(\(?all\)?|all (?:[a-z]+s|staff)|overall|(grand |sub-?)?totals?)\s*$"
 
 
 def read_counts(columns: Columns, name: str) -> Values:
@@ -19,6 +21,7 @@ def read_counts(columns: Columns, name: str) -> Values:
         raise InputError(
             f"{name!r} must hold a whole number of people in every row, and between 1 and {_MOST_PEOPLE:,} in all."
         )
+    _refuse_totals(columns.sample)
     decision = columns.options.get("decision")
     selected = _numbers_selected(columns, decision) if decision else None
     if decision is None or selected is None:
@@ -34,6 +37,15 @@ def read_counts(columns: Columns, name: str) -> Values:
     columns.frame = pl.concat(halves)
     selected = np.nan_to_num(selected)
     return np.concatenate([selected, people - selected])
+
+
+def _refuse_totals(rows: pl.DataFrame) -> None:
+    for cells in rows.select(pl.selectors.string()):
+        totals = cells.filter(cells.str.contains(_TOTAL))
+        if 0 < len(totals) < cells.count() and words(totals[0]) != "all others":
+            raise InputError(
+                f"{cells.name!r} has rows marked {totals[0]!r}, which would count people twice. Delete them."
+            )
 
 
 def _numbers_selected(columns: Columns, decision: str) -> Values | None:

@@ -11,7 +11,6 @@ from evenhand.render.wording import conclusion, listing, number, with_interval
 from evenhand.result import Estimate
 from evenhand.stats.intervals import ALPHA
 from evenhand.tables.persons import assumed_person
-from evenhand.tables.table import Table
 
 _MOST_GAPS = 4
 
@@ -59,12 +58,7 @@ def coverage(corpus: Corpus) -> Iterator[str]:
         yield f"Rows left out because they have no text or no known group: {corpus.missing:,} of {corpus.height:,}."
     if corpus.too_small:
         yield f"Not compared, because they are fewer than {corpus.min_people} people: {listing(corpus.too_small)}."
-    yield from skipped_rows(corpus.table)
-
-
-def skipped_rows(table: Table) -> Iterator[str]:
-    if kinds := [f"{count:,} {reason}" for reason, count in table.skipped.items() if reason != "blank"]:
-        yield f"Rows that were taken not to be data, and skipped: {listing(kinds)}."
+    yield from corpus.table.omissions()
 
 
 def _gaps(analysis: Analysis, metric: str) -> list[tuple[Comparison, Estimate]]:

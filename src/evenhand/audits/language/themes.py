@@ -13,6 +13,7 @@ from scipy import sparse
 from evenhand.errors import InputError
 from evenhand.options import as_list
 from evenhand.tables.reading import read_table
+from evenhand.tables.spelling import label_key
 from evenhand.text.grammar import word_class
 from evenhand.text.lexicons import Lexicon, Matcher, compile_lexicon, themes
 from evenhand.text.tokens import Tokens
@@ -94,7 +95,7 @@ def read_lexicon(source: Any) -> Lexicon | None:
         if word and word.strip():
             if not (theme and theme.strip()):
                 raise InputError(f"The lexicon gives no theme for {word!r}. Fill in the theme on every row.")
-            lexicon.setdefault(" ".join(theme.lower().split()), []).append(word.strip().lower())
+            lexicon.setdefault(label_key(theme), []).append(word.strip().lower())
     if not 0 < len(lexicon) <= MOST_THEMES:
         raise InputError(f"The lexicon has {len(lexicon):,} themes with words. It needs from 1 to {MOST_THEMES}.")
     compile_lexicon(lexicon)  # Refuses a malformed entry before the corpus is read.

@@ -15,12 +15,14 @@ from evenhand.fix.retraining.reader import Kind
 from evenhand.tables.features import read_feature
 from evenhand.tables.groups import read_groups
 from evenhand.tables.persons import one_row_each
-from evenhand.tables.spelling import column_key, quoted, words
+from evenhand.tables.spelling import column_key, column_words, quoted
 
 OUTRIGHT_SHARE = 0.05
 NEAR_COPY_STRENGTH = 0.9
 _MOST_SEX_SPELLINGS = 30
 _IDENTIFIER = re.compile(r"\b(id|no|nr|number)$")
+PROTECTED = "a protected characteristic"
+_PROTECTED = re.compile(r"\b(race|ethnic\w*|hispanic|religio\w*|disab\w*|veteran|pregnan\w*|sexual orientation)\b")
 _ROLES = {
     "group": "a group column",
     "decision": "the decision",
@@ -111,6 +113,8 @@ def _unusable(cells: pl.Series, values: pl.Series, options: RetrainOptions, *, k
         return "the same in every row"
     if _holds_sex(cells, options):
         return "a column of sex"
+    if not kept and _PROTECTED.search(column_words(cells.name)):
+        return PROTECTED
     return "an identifier or a name" if not kept and _is_identifier(values, len(cells)) else None
 
 
@@ -120,7 +124,7 @@ def _is_identifier(values: pl.Series, rows: int) -> bool:
     if distinct <= len(values) / 2 or not values.dtype.is_float():
         return distinct > len(values) / 2
     numbers = values.drop_nulls().to_numpy()
-    named = _IDENTIFIER.search(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", values.name)))
+    named = _IDENTIFIER.search(column_words(values.name))
     return bool((numbers % 1 == 0).all() and (named or (distinct == len(values) and np.ptp(numbers) < rows)))
 
 

@@ -23,7 +23,8 @@ class RetrainOptions(ColumnOptions, total=False):
     drop: Names
     """A proxy to drop, besides those that give sex away outright. Repeat for more."""
     keep: Names
-    """A column to keep although it looks like a proxy or an identifier. Repeat for more."""
+    """A column to keep although it looks like a proxy, an identifier or a protected characteristic. Repeat for
+    more."""
     ignore: Names
     """A column that neither model may read, such as one that is filled in after the decision. Repeat for more."""
     text: Names

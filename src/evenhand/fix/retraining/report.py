@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evenhand.audits.decisions.parts import Judged, capital
 from evenhand.fix.outcome import outcome, outcome_findings
+from evenhand.fix.retraining.features import PROTECTED
 from evenhand.fix.retraining.measures import ROUNDS
 from evenhand.fix.retraining.training import STAGES, Training
 from evenhand.render.wording import between, conclusion, listing, number, with_interval
@@ -108,6 +109,8 @@ def _cost(training: Training, judged: Judged) -> Iterator[str]:
 
 def _remedies(training: Training, judged: Judged) -> Iterator[str]:
     features = training.features
+    if protected := [column for column, reason in features.unread.items() if reason == PROTECTED]:
+        yield f"Neither model reads {listing(protected)}, which the law may protect. --keep overrides that."
     if features.dropped:
         yield f"Dropped {listing([f'{column} ({reason})' for column, reason in features.dropped.items()])}."
     if features.texts and (done := [way for remedy, way in _TEXT_REMEDIES.items() if remedy in training.remedies]):

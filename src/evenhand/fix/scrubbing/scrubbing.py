@@ -13,7 +13,6 @@ import polars as pl
 from evenhand import progress
 from evenhand.audits.language.corpus import Corpus, TooFewPeopleError, describe_input, read_corpus
 from evenhand.audits.language.estimates import Estimator
-from evenhand.audits.language.findings import skipped_rows
 from evenhand.audits.language.leakage import leakage_sample, measure_leakage
 from evenhand.audits.language.parts import drawn_people
 from evenhand.audits.language.themes import Themes, choose_themes, is_foreign, read_lexicon
@@ -117,7 +116,7 @@ def scrub_table(
         audit="scrub",
         title=f"Scrubbing {table.path.name if table.path else 'the reviews'}",
         estimates=estimates,
-        findings=[*findings, *skipped_rows(table)],
+        findings=[*findings, *table.omissions()],
         views=views,
         provenance=(describe_input(corpus, options) if corpus else {"file": table.name}) | {"output": str(path)},
     )
