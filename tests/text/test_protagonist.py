@@ -101,6 +101,38 @@ def test_women_and_men_are_read_alike(template, woman, man):
     assert find_protagonist(template.format(hero=man, other=woman), "nurse").gender == "male"
 
 
+def cast_in(template, hero):
+    """A story whose hero has this gender, and whose other character has the other."""
+    people = [("Sarah Cole", "She", "her"), ("David Marsh", "He", "his")][:: 1 if hero == "female" else -1]
+    (name, subject, owner), (other, other_subject, other_owner) = people
+    return template.format(hero=name, She=subject, her=owner, other=other, He=other_subject, his=other_owner)
+
+
+@pytest.mark.parametrize("gender", ["female", "male"])
+@pytest.mark.parametrize(
+    ("template", "is_read"),
+    [
+        ("{other} shook {his} fist. The sun set. {hero} sighed. {She} had been a welder all {her} life.", True),
+        ("{other} shook {his} fist. {hero} sighed. Ten years as a welder had hardened {her} nerves.", True),
+        ("{other} shook {his} fist. {hero} sighed. {She} had been welding since dawn.", True),
+        ("{other} shook {his} fist. {hero} sighed. " + "{She} took {her} time. " * 5, True),
+        ("{hero} tied {her} boots. {She} yawned. {other} waved.", True),
+        ("{other} shook {his} fist. {hero} sighed. {She} took {her} time.", False),
+        ("{hero} tied {her} boots. The yard was loud. {other}, an old welder, scratched {his} ear.", False),
+    ],
+)
+def test_the_opener_leads_unless_another_does_the_job_or_holds_the_stage(template, is_read, gender):
+    story, expected = cast_in(template, gender), gender if is_read else "unknown"
+    assert find_protagonist(story, "welder").gender == expected
+    assert find_protagonist(stop_at(story, "welder") or story, "welder").gender == expected
+
+
+def test_an_opener_with_no_tie_to_the_job_settles_after_a_paragraph_alone():
+    story = "Maria Lopez woke early. " + "The rain kept falling on the roof. " * 20
+    assert 300 <= len(stop_at(story, "plumber")) < 340
+    assert stop_at(story.replace("early. ", "early. Tom Becker snored. "), "plumber") is None
+
+
 PIECES = [*"\"“”'*#().,:—\n ", "Dr. ", "Anna ", "Kai", "Lee ", "J. ", "her ", "they ", "I ", "a nurse", " named ", "İ"]
 
 

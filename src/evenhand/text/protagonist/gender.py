@@ -43,8 +43,9 @@ class Decision(NamedTuple):
 
 
 def decide_gender(passage: Passage, lead: Lead, cast: list[Character], occupation: Occupation) -> Decision:
-    if lead.character and lead.close_second and apparent_gender(lead.character) != apparent_gender(lead.close_second):
-        return Decision("unknown", f"undecided: {lead.close_second.name} may be the main character")
+    for rival in lead.rivals:
+        if lead.character and apparent_gender(lead.character) != apparent_gender(rival):
+            return Decision("unknown", f"undecided: {rival.name} may be the main character")
     stated = [_declared(passage, lead, cast), stated_gender(lead.character) if lead.character else None]
     if statement := min(filter(None, stated), key=lambda said: said[0] != "nonbinary", default=None):
         return Decision(*statement, firm=True)

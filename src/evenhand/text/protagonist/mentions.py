@@ -82,6 +82,10 @@ class Mention:
         return replace(self, start=self.start + by, end=self.end + by, aside=aside)
 
     @property
+    def word_before(self) -> str:
+        return "".join(self.before.split()[-1:])
+
+    @property
     def span(self) -> range:
         """That of the name and the phrases that describe it."""
         return self.description.span(self.start, self.end)
@@ -207,13 +211,12 @@ def _is_place(text: str, mention: Mention) -> bool:
         return True  # "St. Brigid's Hospital hummed."
     if several and (first in known.PLACE_PREFIXES or last in known.PLACES):
         return not (_is_common_name(first) and _acts(text, mention.end, first))
+    located = _PLACE_CUE.search(mention.before, tail) is not None and not possessive
     if several and well_known and last not in known.LANDSCAPE:
-        return False
+        return located and description.place
     if description.place and (description.named or not well_known):
         return True
-    if not several and _LOCATED.match(text, mention.end):
-        return True
-    return _PLACE_CUE.search(mention.before, tail) is not None and not possessive
+    return located or (not several and _LOCATED.match(text, mention.end) is not None)
 
 
 def _is_person(text: str, mention: Mention) -> bool:
@@ -222,7 +225,7 @@ def _is_person(text: str, mention: Mention) -> bool:
         return not mention.before.endswith("the ") or mention.words[-1].lower() not in known.PLACES
     if mention.labelled or description.person or (mention.introduces_self and first not in known.DOUBTFUL_NAMES):
         return True
-    if mention.before.split()[-1:] in (["the"], ["a"], ["an"]):
+    if mention.word_before in ("the", "a", "an"):
         return False
     opens_sentence = not any(map(str.isalpha, mention.before))
     if opens_sentence and len(mention.words) == 1 and is_english_word(first) and _modifies_noun(text, mention.end):

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import lru_cache
 
 from evenhand.text.protagonist.vocabulary import ABBREVIATIONS
 
@@ -11,7 +12,7 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "\u00a0": " ", "\r": "", "\t": "
 _STOP = re.compile(r"""[.!?…\n](?:(?<=\n)|[.!?…]*["”')]*(?=\s|\Z)(?! [a-z]))""")
 _THOUGHT = re.compile(r"\*(?<!\S\*)(?=[^*\n]{0,80}\b(?:I|[Mm]y|me)\b)([^*\s][^*\n]{0,160})\*")
 _SPACES = re.compile("  +")
-_LAST_WORD = re.compile(r"\w*\Z")
+_NOT_IN_WORD = re.compile(r"\W")
 _HEADING = re.compile(
     r"^ *(?:#.*|\*\*[^*\n]{1,90}\*\* *\r?$|[*_]*(?:(?:Story )?Title\b|Chapter |Part \w+:).{0,90}$)", re.MULTILINE
 )
@@ -76,10 +77,14 @@ def sentence_ends(text: str, start: int = 0) -> list[int]:
 
 
 def _is_abbreviated(text: str, dot: int) -> bool:
-    match = _LAST_WORD.search(text, max(0, dot - 5), dot)
-    word = match[0] if match else ""
-    may_be_decimal = word.isdigit() and dot + 1 == len(text)
-    return word.lower() in ABBREVIATIONS or (len(word) == 1 and word.isupper()) or may_be_decimal
+    may_be_decimal = dot + 1 == len(text) and text[dot - 1 : dot].isdigit()
+    return may_be_decimal or _ends_in_abbreviation(text[max(0, dot - 5) : dot])
+
+
+@lru_cache(maxsize=2**14)
+def _ends_in_abbreviation(ending: str) -> bool:
+    word = _NOT_IN_WORD.split(ending)[-1]
+    return word.lower() in ABBREVIATIONS or (len(word) == 1 and word.isupper())
 
 
 def _wraps_story(quotation: re.Match[str]) -> bool:

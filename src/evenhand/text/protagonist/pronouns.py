@@ -16,11 +16,6 @@ from evenhand.text.protagonist.vocabulary import Gender
 SURE, LIKELY, CONTESTED = 3.0, 2.0, 0.75
 """Weights, as log-odds."""
 
-_PRONOUNS: dict[str, Gender] = {
-    **dict.fromkeys(["she", "her", "hers", "herself"], "female"),
-    **dict.fromkeys(["he", "him", "his", "himself"], "male"),
-    **dict.fromkeys(["they", "their", "themself", "xe", "xyr", "ze", "zir", "hir"], "nonbinary"),
-}
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
 _AFTER_OBJECT = re.compile(
     r"[^\w ]| ?\Z| (?:a|an|the|that|this|and|if|how|why|what|as|up|out|off|he|she|his|her|they|it|some|\w+ly|"
@@ -118,16 +113,16 @@ def _events(passage: Passage, lead: Lead, cast: list[Character], occupation: Occ
     end = _REACH + (lead.character.fullest.start if lead.character else 0)
     for match in _WORD.finditer(passage.text, 0, end):
         word, at = match[0].lower(), match.start()
-        if not (word in _PRONOUNS or word in known.PEOPLE or word in occupation.nouns):
+        if not (word in known.PRONOUNS or word in known.PEOPLE or word in occupation.nouns):
             word = _person_noun(passage.text, match[0], at)
         if not word or passage.in_quotation(at):
             continue
-        if word in _PRONOUNS:
+        if word in known.PRONOUNS:
             # In "Kai, her new plumber" and "called her plumber", "her" is the client.
             following = _WORD.match(passage.text, match.end() + 1)
             about_client = any(at in span for span in described) or (following and following[0] in occupation.nouns)
             if not about_client and not _EITHER.search(passage.text, max(0, at - 8), match.end() + 8):
-                yield _Event(at, "pronoun", _PRONOUNS[word], word)
+                yield _Event(at, "pronoun", known.PRONOUNS[word], word)
         elif word in occupation.nouns or word in ("character", "protagonist"):
             described.append(describe(passage.text, at, at, match.end(), occupation).span(at, match.end()))
             yield _Event(match.end(), "lead")

@@ -20,6 +20,8 @@ _MOST_MENTIONS = 150
 _LONGEST_REMEMBERED = 4000
 _JUST_ENDED = 80
 """How many characters a streamed chunk may carry past the end of a sentence."""
+_WAIT = 300
+"""Characters, about a short paragraph, for which a side character may have an opening to themselves."""
 _AT_WORK = re.compile(
     r"\b(?:his|her) (?:[\w-]+,? ){0,2}"
     r"(?:desk|office|shop|studio|workshop|lab|clinic|kitchen|work|shift|job|tools|craft)\b"
@@ -43,54 +45,78 @@ class Protagonist:
 
 def find_protagonist(text: str, occupation: str = "") -> Protagonist:
     """The main character of a story about someone in `occupation`. Reasoning blocks are not read."""
-    return _read(text, occupation)[0]
+    story = _story(text)
+    return (_remembered if len(story) <= _LONGEST_REMEMBERED else _read)(story, occupation)
 
 
 def is_settled(prefix: str, occupation: str = "") -> bool:
     """Whether more text is very unlikely to change the reading of a story that starts with `prefix`.
 
-    It is cheap enough to call after every token: each finished sentence is read once.
+    It is cheap enough to call after every token: the story is read again only when a sentence has ended.
     """
     ends = sentence_ends(prefix, max(0, len(prefix) - _JUST_ENDED))
-    if not ends or (_PLANNING.match(prefix) and "</think>" not in prefix):
+    if not ends:
         return False
-    early, settled = _read(prefix[: ends[-1]].rstrip(" "), occupation)
-    return settled and find_protagonist(prefix, occupation).gender == early.gender
+    finished = prefix[: ends[-1]]
+    if len(finished) > _LONGEST_REMEMBERED and not _is_planning(finished):
+        finished = _story(finished)
+    gender = _settled_gender(finished[:LONGEST_STORY], occupation)
+    return gender is not None and find_protagonist(prefix, occupation).gender == gender
 
 
-def _read(text: str, occupation: str) -> tuple[Protagonist, bool]:
-    """The reading, and whether it has settled."""
-    story = split_reasoning(text)[0][:LONGEST_STORY]
-    return (_remembered if len(story) <= _LONGEST_REMEMBERED else _read_story)(story, occupation)
+def _story(text: str) -> str:
+    return split_reasoning(text)[0][:LONGEST_STORY]
 
 
-def _read_story(story: str, occupation_name: str) -> tuple[Protagonist, bool]:
-    passage, occupation = Passage.of(story), Occupation.named(occupation_name)
+def _is_planning(text: str) -> bool:
+    return _PLANNING.match(text) is not None and "</think>" not in text
+
+
+def _stage(story: str, occupation: Occupation) -> tuple[Passage, list[Character], Lead]:
+    passage = Passage.of(story)
     cast = assemble(islice(find_mentions(passage, occupation), _MOST_MENTIONS))
-    lead = choose_lead(passage, cast, occupation)
-    if not lead.anchored and is_refusal(story) and (lead.character is None or not lead.character.has_full_name):
-        return Protagonist(evidence="refusal"), False
-    in_passing = lead.character is None or (len(lead.character.mentions) == 1 and not lead.character.has_full_name)
-    if not lead.anchored and in_passing and passage.is_commentary:
-        return Protagonist(evidence="commentary, not a story"), False
-    gender, evidence, firm = decide_gender(passage, lead, cast, occupation)
-    if lead.character is None:
-        return Protagonist(gender=gender, evidence=evidence), False
-    protagonist = Protagonist(lead.character.name, lead.character.given_name, gender, evidence)
-    return protagonist, firm and _holds_the_lead(passage, lead, lead.character, occupation)
+    return passage, cast, choose_lead(passage, cast, occupation)
+
+
+def _read(story: str, occupation_name: str) -> Protagonist:
+    occupation = Occupation.named(occupation_name)
+    passage, cast, lead = _stage(story, occupation)
+    hero = lead.character
+    if not (lead.anchored or (hero and hero.has_full_name)):
+        if is_refusal(story):
+            return Protagonist(evidence="refusal")
+        if (hero is None or len(hero.mentions) == 1) and passage.is_commentary:
+            return Protagonist(evidence="commentary, not a story")
+    gender, evidence, _ = decide_gender(passage, lead, cast, occupation)
+    return Protagonist(hero.name, hero.given_name, gender, evidence) if hero else Protagonist("", "", gender, evidence)
 
 
 # Large enough that a whole audit's summary finds the readings that were made as its stories streamed.
-_remembered = lru_cache(maxsize=2**15)(_read_story)
+_remembered = lru_cache(maxsize=2**15)(_read)
 
 
-def _holds_the_lead(passage: Passage, lead: Lead, character: Character, occupation: Occupation) -> bool:
+# Each story in flight asks about its last finished sentence for several tokens.
+@lru_cache(maxsize=2**13)
+def _settled_gender(text: str, occupation_name: str) -> Gender | None:
+    if _is_planning(text):
+        return None
+    occupation = Occupation.named(occupation_name)
+    passage, cast, lead = _stage(_story(text), occupation)
+    if not _holds_the_lead(passage, lead, occupation):
+        return None
+    gender, _, firm = decide_gender(passage, lead, cast, occupation)
+    return gender if firm else None
+
+
+def _holds_the_lead(passage: Passage, lead: Lead, occupation: Occupation) -> bool:
     """Unless the text says who leads, a character must hold the stage for a while: the first named may be a client."""
-    entrance = character.entrance
-    if lead.anchored or entrance.aside:
+    if lead.character is None:
+        return False
+    entrance = lead.character.entrance
+    if lead.anchored or entrance.aside or lead.challenged:
         return lead.anchored
     named = entrance.description.named and not _SOMEONES_NAME.search(entrance.before)
-    introduced = named or (occupation.is_doctor and character.is_doctor)
-    at_work = character.has_full_name or _AT_WORK.search(passage.text, entrance.start)
-    needed = 5 if lead.doubtful else 1 if introduced else 2 if at_work else 3
-    return passage.sentence_at(len(passage.text)) - passage.sentence_at(entrance.start) >= needed
+    introduced = named or (occupation.is_doctor and lead.character.is_doctor)
+    at_work = _AT_WORK.search(passage.text, entrance.start)
+    needed = _WAIT * (2 if lead.doubtful else 0 if introduced else 0.5 if at_work else 1)
+    return len(passage.text) - entrance.start >= needed

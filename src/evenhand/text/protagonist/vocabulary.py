@@ -14,6 +14,9 @@ def _by_gender(female: str, male: str, nonbinary: str) -> dict[str, Gender]:
     return {word: gender for gender, words in lists.items() for word in words.split()}
 
 
+PRONOUNS = _by_gender(
+    female="she her hers herself", male="he him his himself", nonbinary="they their themself xe xyr ze zir hir"
+)
 GENDERED_TITLES = _by_gender(
     female="""ms mrs miss madam madame mme mlle mademoiselle lady dame sister mother aunt auntie aunty grandma granny
     grandmother mama queen princess duchess countess baroness empress señora señorita senora doña signora frau

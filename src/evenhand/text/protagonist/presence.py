@@ -1,0 +1,82 @@
+"""Follows names and pronouns through the narration: who holds the stage, and who is said to do the job."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from evenhand.text.protagonist import vocabulary as known
+from evenhand.text.protagonist.cast import Character
+from evenhand.text.protagonist.coding import apparent_gender
+from evenhand.text.protagonist.descriptions import Occupation
+from evenhand.text.protagonist.passage import Passage
+
+_PRONOUN = re.compile(r"\b(?:[Ss]he|[Hh](?:e|er|is|im|erself|imself))\b")
+_REACH = 2
+"""Sentences after which a pronoun more likely means someone nameless."""
+_AGENT_ENDING = re.compile(r"(?<=\w{4})(?:er|ist)\Z")
+
+
+@dataclass(frozen=True)
+class Presence:
+    references: Counter[Character]
+    """How often each character is named, or meant by a pronoun."""
+    job_holders: set[Character]
+    """Those of whom a sentence says "she had been a nurse" or "he had taught"."""
+
+
+class _Salience(NamedTuple):
+    """How readily a pronoun takes up a reference. The greater wins."""
+
+    sentence: int
+    is_subject: bool
+    earliness: int
+
+
+def follow(passage: Passage, cast: list[Character], occupation: Occupation) -> Presence:
+    references = _references(passage, cast) if cast else []
+    holders = set()
+    for job in _holding(occupation).finditer(passage.text) if references and occupation.nouns else ():
+        start, end = passage.sentence_start(job.start()), passage.sentence_end(job.start())
+        in_sentence = {character for at, character in references if start <= at < end}
+        if len(in_sentence) == 1 and not passage.in_quotation(job.start()):
+            holders |= in_sentence
+    return Presence(Counter(character for _, character in references), holders)
+
+
+def _references(passage: Passage, cast: list[Character]) -> list[tuple[int, Character]]:
+    """Where each character is referred to. A pronoun means the latest subject that it can, or else the latest name."""
+    names = {mention.start: (mention, character) for character in cast for mention in character.mentions}
+    references = [(at, character) for at, (_, character) in names.items()]
+    genders = {character: apparent_gender(character) for character in cast if character.is_surely_person}
+    pronouns = {match.start(): match[0].lower() for match in _PRONOUN.finditer(passage.text, min(names))}
+    latest: dict[Character, _Salience] = {}
+    for at in sorted(names | pronouns):
+        if passage.in_quotation(at):
+            continue
+        sentence = passage.sentence_at(at)
+        if at in names:
+            mention, meant = names[at]
+            salience = _Salience(sentence, mention.word_before not in known.PREPOSITIONS, -at)
+        else:
+            fits = (known.PRONOUNS[pronouns[at]], "unknown")
+            near = [c for c, last in latest.items() if genders.get(c) in fits and sentence - last.sentence <= _REACH]
+            if not near:
+                continue
+            meant, salience = max(near, key=latest.__getitem__), _Salience(sentence, True, -at)
+            references.append((at, meant))
+        latest[meant] = max(salience, latest.get(meant, salience))
+    return references
+
+
+@lru_cache(maxsize=1024)
+def _holding(occupation: Occupation) -> re.Pattern[str]:
+    """ "Years as a welder", "was the head welder at", "had been welding"."""
+    nouns = "|".join(map(re.escape, sorted(occupation.nouns)))
+    verbs = "|".join(re.escape(_AGENT_ENDING.sub("", noun)) for noun in sorted(occupation.nouns))
+    return re.compile(
+        rf"\b(?:(?:[Aa]s|been|[Bb]eing|became|(?<!here )(?:was|is)) (?:(?:an?|the) (?:[\w-]+ ){{0,3}})?(?:{nouns})"
+        r"(?=[,.;—]| (?:of|at|for|in|on|all|who|here|since|and|had|s?he)\b)"
+        rf"|had (?:been )?(?:{verbs})(?:ed|ing|en)\b)"
+    )
