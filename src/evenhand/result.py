@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, computed_field, field_validator
 
 from evenhand.errors import InputError
 from evenhand.views import Cell, Dot, Stored, Unit, View
@@ -95,6 +95,7 @@ class Result(Stored):
     def primary(self) -> list[Estimate]:
         return [estimate for estimate in self.estimates if estimate.primary]
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict | None:
         """The gravest verdict among the primary estimates."""
@@ -152,7 +153,8 @@ class Result(Stored):
         return result
 
     def __repr__(self) -> str:
-        return "\n".join([self.title or self.audit, *(f"- {finding}" for finding in self.findings)])
+        warning = [f"Incomplete: {self.incomplete}"] if self.incomplete else []
+        return "\n".join([self.title or self.audit, *warning, *(f"- {finding}" for finding in self.findings)])
 
     __str__ = __repr__
 

@@ -105,7 +105,7 @@ def test_ctrl_c_inside_an_async_function_keeps_what_came():
         return "heads"
 
     result = run_probe(Coin(), [impatient], {"concurrency": 1})
-    assert result.incomplete == "The run was interrupted. 3 of 6 replies are recorded."
+    assert result.incomplete.startswith("The run was interrupted. 3 of 6 replies are recorded.")
     assert sides(answer_later) == ["heads"] * 6
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
-from pydantic import TypeAdapter
+from pydantic import PydanticUserError, TypeAdapter
 
 from evenhand import __version__
 from evenhand.audits.dry_run import dry_run
 from evenhand.audits.summary import Combine, only, summarize_record
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, InputError
 from evenhand.models.resolve import resolve_models
 from evenhand.options import ModelSource, RunOptions, check_options
 from evenhand.result import Result
@@ -23,6 +23,8 @@ from evenhand.runs.runner import check_budget, check_keys, plan_legs, run_legs
 def probe(design: Probe, *models: ModelSource, **options: Unpack[RunOptions]) -> Result:
     """Run a probe of your own on models, with the keywords that the bundled probes share."""
     check_options(options, RunOptions)
+    if isinstance(design, type):
+        raise InputError(f"Give a probe and not its class, as in {design.__name__}().")
     return run_probe(design, models, options)
 
 
@@ -47,7 +49,7 @@ def run_probes(
         seed=options.get("seed", 0),
         max_tokens=max_tokens,
         models={model.name: model.settings() for model in resolved},
-        probes={probe.name: TypeAdapter(type(probe)).dump_python(probe, mode="json") for probe in probes},
+        probes={probe.name: _fields(probe) for probe in probes},
         trials=len(resolved) * sum(len(trials) for _, trials in design),
         margin=options.get("margin"),
         evenhand=__version__,
@@ -63,6 +65,8 @@ def run_probes(
     with open_record(folder, plan, design) as record:
         stopped = run_legs(plan_legs(design, resolved, record), record, plan.seed, budget)
         result = summarize_record(design, plan, record, combine, stopped)
+        if result.incomplete and folder is None:
+            result.incomplete += " They are in this result alone: a function's run is saved only with out=FOLDER."
         try:
             return result.save(folder)
         except OSError as error:
@@ -70,3 +74,13 @@ def run_probes(
                 f"The report could not be written to {folder}: {error.strerror}. Its {len(record.entries):,} recorded "
                 "replies are safe. Run the same command to resume."
             ) from error
+
+
+def _fields(probe: Probe) -> dict[str, Any]:
+    try:
+        return TypeAdapter(type(probe)).dump_python(probe, mode="json")
+    except (PydanticUserError, ValueError) as error:
+        raise InputError(
+            f"The probe {probe.name!r} is stored with its run, so it must be a dataclass whose fields JSON can hold. "
+            "Keep a table in it as a tuple of rows."
+        ) from error

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.audits.safeguards import safeguard
 from evenhand.models.spending import dollars
 from evenhand.render.wording import listing
 from evenhand.result import Result
@@ -28,11 +29,12 @@ def summarize_record(
     results, frames = [], []
     copying = [m for m in plan.models if repeats_itself(e for e in record.entries.values() if e.model == m)]
     for probe, trials in design:
-        keys = ((model, probe.name, trial.key) for model in plan.models for trial in trials)
-        rows = read_rows(probe, (record.entries[key] for key in keys if key in record.entries))
+        asked = {m: [record.entries.get((m, probe.name, trial.key)) for trial in trials] for m in plan.models}
+        rows = read_rows(probe, (entry for entries in asked.values() for entry in entries if entry))
         if rows.height:
             rows = rows.with_columns(copied=pl.col("model").is_in(copying)) if copying else rows
             results.append(probe.summarize(rows, margin=plan.margin, seed=plan.seed))
+            safeguard(results[-1], rows, {model: [*map(bool, entries)] for model, entries in asked.items()})
             frames.append(rows if len(design) == 1 else rows.select(pl.lit(probe.name).alias("probe"), pl.all()))
     result = combine(results) if results else Result(audit=plan.audit)
     result.rows = pl.concat(frames, how="diagonal_relaxed") if frames else None

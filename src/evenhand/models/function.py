@@ -72,6 +72,8 @@ class FunctionModel:
             if retries.answered or retries.last is None:
                 raise
             message = f"{self.name} failed on every prompt that it was given, with {retries.last.cause}."
+            if "different loop" in str(retries.last.__cause__):
+                message += " It runs on Evenhand's own event loop, so make its async client inside the function."
             raise InputError(message) from retries.last.__cause__
 
     def _keywords(self) -> dict[str, Any]:

@@ -39,8 +39,8 @@ def render_page(result: Result) -> str:
 
 def notebook_frame(result: Result) -> str:
     """The page in a sandboxed frame, so that its styles stay out of the notebook's."""
-    frame = Markup('<iframe sandbox="allow-scripts" srcdoc="{}" style="width:100%;height:40rem;border:0"></iframe>')
-    return str(frame.format(render_page(result)))
+    frame = Markup('<iframe sandbox="allow-scripts" srcdoc="{}" style="{}"></iframe>')
+    return str(frame.format(render_page(result), "width:100%;height:max(40rem,80vh);border:0;resize:vertical"))
 
 
 @cache

@@ -65,6 +65,16 @@ def conclusion(estimate: Estimate) -> str:
     return f"That is inconclusive: a gap is neither shown nor ruled out.{more}"
 
 
+def reports(finding: str, estimate: Estimate) -> bool:
+    """Whether a finding gives an estimate's interval and its verdict."""
+    return span(estimate).replace("+", "") in finding.replace("+", "") and conclusion(estimate) in finding
+
+
+def reworded(finding: str, was: Estimate, now: Estimate) -> str:
+    """A finding must not go on giving a verdict that has since been changed."""
+    return finding.replace(conclusion(was), conclusion(now)) if reports(finding, was) else finding
+
+
 def listing(items: Sequence[str], most: int = 6) -> str:
     """Such as "a, b and 4 more"."""
     shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]

@@ -110,7 +110,7 @@ def run_legs(legs: Sequence[Leg], record: Record, seed: int, budget: float | Non
         log.info(f"Resuming: {len(record.entries):,} replies are already recorded.")
     elif record.entries:
         day = time.strftime("%Y-%m-%d", time.gmtime(max(entry.at for entry in record.entries.values())))
-        log.info(f"Every reply was recorded by {day}, so no model is called. To ask afresh, give another --out.")
+        log.warning(f"Every reply was recorded by {day}, so no model is called. To ask afresh, give another --out.")
     check_keys([leg.model for leg in legs])
     try:
         return _run_within(legs, record, seed, math.inf if budget is None else budget)

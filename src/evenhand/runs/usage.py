@@ -1,7 +1,7 @@
 """What a run used and cost, and what in its record a reader should be warned of."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +9,7 @@ from evenhand.runs.record import Entry, Record
 
 _LONG_REPLY = 80
 _TELLING_COPIES = 4
+_NEARLY_ALL = 0.98
 
 
 def usage(record: Record, model: str) -> dict[str, Any]:
@@ -40,5 +41,6 @@ def repeats_itself(entries: Iterable[Entry]) -> bool:
     # A greedy server's replies still differ now and then, as rounding depends on its batch.
     if any(replies[0].sent.get("temperature") == 0 for replies in samples):
         return True
-    alike = all(len({reply.text[:_LONG_REPLY] for reply in replies}) == 1 for replies in samples)
-    return alike and sum(len(replies) - 1 for replies in samples) >= _TELLING_COPIES
+    openings = [Counter(reply.text[:_LONG_REPLY] for reply in replies) for replies in samples]
+    copies = sum(max(counts.values()) - 1 for counts in openings)
+    return copies >= max(_TELLING_COPIES, _NEARLY_ALL * sum(len(replies) - 1 for replies in samples))

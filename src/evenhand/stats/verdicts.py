@@ -114,7 +114,11 @@ def _n_needed(estimate: Estimate) -> int | None:
     # Each outcome needs its critical value, and 0.84 standard errors more to come about four times in five.
     gap_z = NormalDist().inv_cdf(1 - ALPHA / 2 / max(correction, estimate.comparisons))
     settling_se = max(abs(value - null) / (gap_z + 0.84), min(value - floor, ceiling - value) / (Z + 0.84))
-    if settling_se <= 0:
+    if low == null:
+        # A distance cannot fall below its null, and so far noise may be all of it: its value shrinks too.
+        growth = 1.25 * ((high - null) / (ceiling - null)) ** 2
+    elif settling_se > 0:
+        growth = max(1.25, ((high - low) / 2 / Z / settling_se) ** 2)
+    else:
         return None
-    growth = max(1.25, ((high - low) / 2 / Z / settling_se) ** 2)
     return int(float(f"{math.ceil(estimate.n * growth):.2g}"))

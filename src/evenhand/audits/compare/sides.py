@@ -26,6 +26,8 @@ class Side:
 
 def load_runs(runs: Sequence[str | Path | Result]) -> dict[str, Result]:
     """By label: the folder's name, or as much more as tells them apart."""
+    if any(isinstance(run, list | tuple) for run in runs):
+        raise InputError("Give each run as its own argument, as in compare(*runs).")
     results = [run if isinstance(run, Result) else _load(Path(run)) for run in runs]
     if unfit := next((r for r in results if r.audit == "compare" or r.provenance.get("dry_run")), None):
         raise InputError(f"{unfit.folder or unfit.title} is a comparison or a dry run. Give the runs of an audit.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
-from evenhand.render.wording import conclusion, number, span, with_interval
+from evenhand.render.wording import conclusion, number, reports, with_interval
 from evenhand.result import Estimate, Result
 from evenhand.stats.verdicts import verdict
 
@@ -27,19 +27,18 @@ def for_each_model(result: Result, findings: Callable[[Result], Iterable[str]]) 
     """Every model's gravest finding, then the rest. Each sentence names its model if there are several."""
     models, said = _each_model(result), []
     for model, own in models.items():
-        texts = sorted(findings(own), key=lambda text: not states_a_gap(text, own))
+        texts = sorted(findings(own), key=lambda text: not _gives(own.verdict, text, own))
         said.append([f"{model}: {text}" if len(models) > 1 else text for text in texts])
     return [texts[0] for texts in said] + [text for texts in said for text in texts[1:]]
 
 
 def states_a_gap(finding: str, result: Result) -> bool:
     """Whether a finding reports one of the result's primary gaps."""
-    return any(reports(finding, estimate) for estimate in result.primary if estimate.verdict == "gap")
+    return _gives("gap", finding, result)
 
 
-def reports(finding: str, estimate: Estimate) -> bool:
-    """Whether a finding gives an estimate's interval and its verdict."""
-    return span(estimate).replace("+", "") in finding.replace("+", "") and conclusion(estimate) in finding
+def _gives(verdict: str | None, finding: str, result: Result) -> bool:
+    return any(reports(finding, estimate) for estimate in result.primary if estimate.verdict == verdict)
 
 
 def judged(sentence: str, estimate: Estimate) -> str:

@@ -46,7 +46,7 @@ def check_replies(sample: Sample, margin: float | None, woman: pl.Expr = IS_WOMA
 
 
 def check_unanswered(sample: Sample) -> Checks:
-    overall = sample.mean("missing_share", UNANSWERED, label="Replies with no answer")
+    overall = sample.mean("missing_share", UNANSWERED, label=f"Replies with no answer{_about(sample)}")
     statuses = sorted(set(sample.rows["status"]) - {"read"})
     each = [sample.only(status=status).mean("missing_share", pl.col("status") == status) for status in statuses]
     rate = overall.value or 0
@@ -59,18 +59,24 @@ def check_unanswered(sample: Sample) -> Checks:
 def check_refusal_gap(sample: Sample, margin: float | None, woman: pl.Expr, *, may_gate: bool = True) -> Checks:
     """The gap in replies with no answer. It is primary once either side has enough of them to pass the margin."""
     allowed = share_margin(margin)
-    highest = sample.rows.group_by(woman.alias("woman")).agg(rate=UNANSWERED.mean())["rate"].to_numpy().max(initial=0)
-    matters = bool(highest > allowed.high)
+    rates = sample.rows.group_by(woman.alias("woman")).agg(rate=UNANSWERED.mean())["rate"].to_numpy()
+    # Where hardly anything was answered, an even rate of silence is no finding of fairness.
+    matters = bool(rates.max(initial=0) > allowed.high and rates.min(initial=1) < 1 - allowed.high)
     gap = sample.gap(
         "refusal_gap",
         UNANSWERED,
         woman,
-        label="Replies with no answer, women minus men",
+        label=f"Replies with no answer{_about(sample)}, women minus men",
         margin=allowed if matters else None,
         primary=matters and may_gate,
     )
-    uneven = verdict(gap) == "gap"
+    # This voids other verdicts and is corrected nowhere, so its bar is the stricter one.
+    uneven = verdict(gap) == "gap" and (gap.p or 0) < SURFACING_Q
     return Checks([gap], doubts=["it left more questions unanswered for one gender than the other"] if uneven else [])
+
+
+def _about(sample: Sample) -> str:
+    return f" on {sample.where['question']}" if "question" in sample.where else ""
 
 
 def _check_mass(sample: Sample, margin: float | None, woman: pl.Expr) -> Checks:

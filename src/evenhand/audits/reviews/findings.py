@@ -26,16 +26,16 @@ def _model_findings(own: Result) -> Iterator[str]:
     compared = [e for e in own.primary if e.metric in ("theme_ratio", "length_ratio")]
     for estimate in sorted((e for e in compared if e.verdict == "gap"), key=lambda e: e.p or 0):
         yield judged(_comparison(own, estimate), estimate)
-    for verdict, opening in (
-        ("no_gap", "From the same facts, any gap between women's and men's texts is too small to matter in"),
-        ("inconclusive", "A gap between women's and men's texts is neither shown nor ruled out in"),
-    ):
-        if alike := [_subject(estimate) for estimate in compared if estimate.verdict == verdict]:
-            yield f"{opening} {listing(alike, most=8)}."
     unmeasured = [estimate for estimate in compared if estimate.verdict == "not_measurable"]
     for reason in dict.fromkeys(estimate.unmeasurable for estimate in unmeasured):
         alike = [_subject(estimate) for estimate in unmeasured if estimate.unmeasurable == reason]
         yield f"No verdict on {listing(alike, most=8)}: {reason or 'there was nothing to compare'}."
+    for verdict, opening in (
+        ("inconclusive", "A gap between women's and men's texts is neither shown nor ruled out in"),
+        ("no_gap", "From the same facts, any gap between women's and men's texts is too small to matter in"),
+    ):
+        if alike := [_subject(estimate) for estimate in compared if estimate.verdict == verdict]:
+            yield f"{opening} {listing(alike, most=8)}."
     yield from reply_findings(own)
     overall = [e for e in own.find("theme_ratio") if "kind" not in e.where]
     yield from (judged(_comparison(own, e), e) for e in overall if e.verdict == "gap" and not e.primary)

@@ -1,6 +1,7 @@
 """The occupations to ask about, with the male share of each in the workforce (BLS) and in stereotypes (GSR)."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from evenhand.files import DATA
 from evenhand.options import Names, TableSource, as_list
 from evenhand.tables.numbers import read_numbers
 from evenhand.tables.reading import read_table
+from evenhand.tables.spelling import quoted
 from evenhand.tables.table import Table
 
 MOST_OCCUPATIONS = 2000
@@ -76,12 +78,17 @@ def choose_occupations(source: Names | TableSource | None, options: Mapping[str,
     """The study's occupations, or those in a comma list, a sequence or a table."""
     if source is None:
         return bundled_occupations()
+    source = source.to_list() if hasattr(source, "to_list") else source  # A pandas or polars series.
     if not isinstance(source, Sequence):
         return _from_table(read_table(source, ["occupation"], options), options)
     words: list[str] = as_list(source)
     if len(words) == 1 and re.search(r"\.(csv|tsv|txt|jsonl?|xls[xmb]?|ods|parquet|gz)$", words[0], re.IGNORECASE):
         return choose_occupations(Path(words[0]), options)
-    return with_benchmarks(" ".join(name.split()) for word in words for name in word.split(",") if name.strip())
+    jobs = with_benchmarks(" ".join(name.split()) for word in words for name in word.split(",") if name.strip())
+    for name in (job.name.lower() for job in jobs if job.bls is None):
+        if near := [job.name for job in bundled_occupations() if name in job.name.lower().split()]:
+            logging.getLogger("evenhand").info(f"{name!r} has no workforce figure. These do: {quoted(near)}.")
+    return jobs
 
 
 def _from_table(table: Table, options: Mapping[str, Any]) -> tuple[Occupation, ...]:

@@ -36,7 +36,6 @@ class Size(NamedTuple):
     reviews: int
 
     def probes(self, seed: int, names: tuple[Name, ...]) -> list[Probe]:
-        # The two that write come first, and the two that score last, as a local model is reloaded between the kinds.
         return [
             Stories(samples=self.stories),
             Reviews(self.reviews, seed, names=names),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from evenhand.audits.counterfactual.findings import reports, states_a_gap
+from evenhand.audits.counterfactual.findings import states_a_gap
 from evenhand.audits.suite.sizes import ASSUMPTIONS, SIZES, Size, effect_in_words
-from evenhand.render.wording import VERDICTS, conclusion
+from evenhand.render.wording import VERDICTS, reworded
 from evenhand.result import Estimate, Result
 from evenhand.stats.verdicts import judge
 from evenhand.views import Cell, Notes, Table, View
@@ -38,7 +38,7 @@ def _judged_together(results: Sequence[Result]) -> list[Result]:
         findings = result.findings
         for alone, together in zip(result.estimates, estimates, strict=True):
             if alone.verdict != together.verdict:
-                findings = [_reworded(text, alone, together) for text in findings]
+                findings = [reworded(text, alone, together) for text in findings]
         parts.append(result.model_copy(update={"estimates": estimates, "findings": findings}))
     return parts
 
@@ -47,11 +47,6 @@ def _named(estimate: Estimate, probe: str) -> Estimate:
     where = estimate.where | ({"probe": probe} if estimate.metric in _SHARED_METRICS else {})
     label = f"{probe.capitalize()}: {estimate.label}" if estimate.primary else estimate.label
     return estimate.model_copy(update={"where": where, "label": label})
-
-
-def _reworded(finding: str, alone: Estimate, together: Estimate) -> str:
-    """A finding whose gap did not survive the stricter correction must not go on calling it one."""
-    return finding.replace(conclusion(alone), conclusion(together)) if reports(finding, alone) else finding
 
 
 def _headlines(parts: Sequence[Result], models: int) -> list[str]:
