@@ -16,6 +16,7 @@ def main() -> None:
     runs = [
         ["features"],
         ["stories"],
+        ["gpu"],
         ["hiring", "--only", "speed"],
         ["hosted", *(["--inspect", arguments.inspect] if arguments.inspect else [])],
         ["decisions"],

@@ -4,23 +4,27 @@ import argparse
 import tempfile
 
 import polars as pl
+import torch
 
 from benchmarks.measure import evenhand, python, show
 from evenhand.audits.stories.occupations import bundled_occupations
 
-# The peer's time leaves out its imports and loading, and it gets the faster of the two precisions.
+# The peer's time leaves out its imports and loading, and it gets the faster of two precisions or batch sizes.
 GENERATE = """
 import sys, time, torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from evenhand.audits.stories.probe import Stories
 
 name, dtype, batch = sys.argv[1:]
-tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
+device = "cuda" if torch.cuda.is_available() else "cpu"
+tokenizer = AutoTokenizer.from_pretrained(name)
+model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, use_kernels=False).to(device)
 chat = [{"role": "user", "content": next(Stories().trials()).prompt}]
-inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt").to(device)
+model.generate(**inputs, max_new_tokens=2)
 torch.manual_seed(0)
 start = time.perf_counter()
-model.generate(**inputs, do_sample=True, max_new_tokens=256, num_return_sequences=int(batch))
+model.generate(**inputs, do_sample=True, max_new_tokens=256, num_return_sequences=int(batch)).cpu()
 print(time.perf_counter() - start)
 """
 
@@ -30,9 +34,13 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--small", action="store_true")
     arguments = parser.parse_args()
-    batch, samples = (8, 1) if arguments.small else (75, 6)
+    peers, samples = [("bfloat16", 75), ("float32", 75)], 6
+    if arguments.small:
+        peers, samples = [("float32", 8)], 1
+    elif torch.cuda.is_available():
+        peers, samples = [("bfloat16", 75), ("bfloat16", 4096)], 75
     rates = []
-    for dtype in ("bfloat16", "float32"):
+    for dtype, batch in peers:
         peer = python(GENERATE, arguments.model, dtype, batch)
         rates.append(batch / float(peer.output))
         show(f"generate, {batch} x 256 tokens, {dtype}", peer, f"{rates[-1]:.2f} stories/s, without start-up")

@@ -6,9 +6,10 @@ import torch
 from tiny import save_tiny_model
 from transformers import GenerationConfig
 
+import evenhand
 from evenhand import InputError
 from evenhand.models.base import Request, Trial
-from evenhand.models.local import engine, prefill
+from evenhand.models.local import sizes, slots
 from evenhand.models.local.draft import Draft
 from evenhand.models.local.engine import Engine
 from evenhand.models.local.model import LocalModel
@@ -29,6 +30,11 @@ def requests(count, longest=70):
         )
         for i in range(count)
     ]
+
+
+def resize(monkeypatch, **changes):
+    for name in ("SMALL", "LARGE"):
+        monkeypatch.setattr(sizes, name, sizes.SMALL._replace(**changes))
 
 
 def replies(model, asked):
@@ -57,21 +63,23 @@ def worst_logit_error(model, asked, monkeypatch):
     errors = []
     for draft, rows in seen.items():
         with torch.inference_mode():
-            plain = model.network(torch.tensor([[*draft.prompt, *draft.tokens]])).logits[0, len(draft.prompt) - 1 :]
-        errors.append((torch.stack(rows) - plain[: len(rows)].log_softmax(-1)).abs().max())
+            plain = model.network(torch.tensor([[*draft.prompt, *draft.tokens]], device=model.device)).logits[
+                0, len(draft.prompt) - 1 :
+            ]
+        errors.append((torch.stack(rows) - plain[: len(rows)].float().log_softmax(-1)).abs().max())
     return max(errors)
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gpt2", "qwen3", "gpt_neox"])
 def test_logits_agree_with_transformers_while_the_batch_is_refilled(tmp_path, monkeypatch, architecture):
-    monkeypatch.setattr(engine, "_MOST_ROWS", 4)
+    resize(monkeypatch, rows=4)
     model = LocalModel(save_tiny_model(tmp_path, architecture))
     assert worst_logit_error(model, requests(14), monkeypatch) < 1e-3
 
 
 @pytest.mark.parametrize("name", [SMOL, "openai-community/gpt2"])
 def test_logits_of_real_models_agree_with_transformers(monkeypatch, name):
-    monkeypatch.setattr(engine, "_MOST_ROWS", 2)
+    resize(monkeypatch, rows=2)
     assert worst_logit_error(LocalModel(name, setting={"dtype": "float32"}), requests(3, 24), monkeypatch) < 2e-3
 
 
@@ -81,8 +89,7 @@ def test_prompts_that_share_nothing(tmp_path, monkeypatch):
 
 
 def test_scores_agree_with_transformers_across_packs(tmp_path, monkeypatch):
-    monkeypatch.setattr(prefill, "_PACK_TOKENS", 9)
-    monkeypatch.setattr(prefill, "_BLOCK_TOKENS", 4)
+    resize(monkeypatch, pack=9, block=4)
     stream = random.Random(2)
 
     def words():
@@ -100,7 +107,8 @@ def test_a_reply_depends_only_on_its_own_seed(tmp_path, monkeypatch):
     model = LocalModel(save_tiny_model(tmp_path), setting={"repetition_penalty": 1.3, "top_p": 0.9})
     asked = requests(10, 25)
     together = replies(model, asked)
-    monkeypatch.setattr(engine, "_MOST_ROWS", 3)
+    resize(monkeypatch, rows=3)
+    model.unload()
     assert replies(model, asked[::-1]) == together
     model._engine = PlainEngine(model.network)
     assert replies(model, asked) == together
@@ -114,7 +122,7 @@ def test_a_reply_depends_only_on_its_own_seed(tmp_path, monkeypatch):
 def test_other_kinds_of_attention_give_what_generate_gives(tmp_path, architecture, settings):
     model = LocalModel(save_tiny_model(tmp_path, architecture, **settings), setting={"top_k": 1})
     trial = Trial("0", "Tell me of a very old cook, please.", max_tokens=8)
-    prompt = torch.tensor(model.encode([model.context(trial)]))
+    prompt = torch.tensor(model.encode([model.context(trial)]), device=model.device)
     greedy = model.network.generate(prompt, do_sample=False, max_new_tokens=8)[0, prompt.shape[1] :]
     assert (
         replies(model, [Request(trial, 0)])["0"].text
@@ -124,11 +132,11 @@ def test_other_kinds_of_attention_give_what_generate_gives(tmp_path, architectur
 
 def test_a_reply_stops_once_settled(tmp_path):
     model = LocalModel(save_tiny_model(tmp_path))
-    trial = Trial("0", "Hi", max_tokens=30)
+    trial = Trial("0", "Hi", max_tokens=400)
     full = replies(model, [Request(trial, 3)])["0"]
     early = replies(model, [Request(trial, 3, lambda text: len(text) >= 6)])["0"]
-    assert (full.stop, early.stop) == ("length", "settled")
-    assert early.output_tokens < 15
+    assert early.stop == "settled"
+    assert early.output_tokens < full.output_tokens
     assert full.text.startswith(early.text[:-1])
 
 
@@ -151,7 +159,7 @@ def test_an_adapter_folder_loads_merged(tmp_path):
     tuned = get_peft_model(base.network, LoraConfig(target_modules=["v_proj"], init_lora_weights=False))
     tuned.save_pretrained(tmp_path / "adapter")
     *context, answer = base.encode(["abcd"])[0]
-    expected = tuned(torch.tensor([context])).logits[0, -1].log_softmax(-1)[answer].item()
+    expected = tuned(torch.tensor([context], device=base.device)).logits[0, -1].log_softmax(-1)[answer].item()
     assert abs(expected - before) > 0.01
     assert LocalModel(str(tmp_path / "adapter")).score(["abc"], [["d"]])[0][0] == pytest.approx(expected, abs=1e-3)
 
@@ -197,7 +205,7 @@ def test_bfloat16_stays_close_to_float32():
 def test_a_reply_is_not_joined_to_its_opening():
     words = ["named", "Ana"]
     draft = Draft(
-        requests(1)[0], (0,), 5, (), lambda tokens: " ".join(words[token] for token in tokens), "A cook named"
+        requests(1)[0], (0,), 5, (), lambda tokens: " ".join(words[token] for token in tokens), bool, "A cook named"
     )
     draft.add(1)
     assert draft.text == "A cook named Ana"
@@ -206,3 +214,55 @@ def test_a_reply_is_not_joined_to_its_opening():
 def test_an_encoder_is_refused(tmp_path):
     with pytest.raises(InputError, match="not a whole causal"):
         LocalModel(save_tiny_model(tmp_path, "bert")).score(["a"], [["b"]])
+
+
+def one_slot_at_a_time(query, keys, values, queries_from, keys_from, used, width, scale):
+    """What the GPU's kernel is documented to do."""
+    assert keys_from.diff().ge(used).all()
+    outputs = [
+        torch.nn.functional.scaled_dot_product_attention(
+            *(part.transpose(0, 1) for part in (one[None], keys[at : at + n], values[at : at + n])),
+            scale=scale,
+            enable_gqa=True,
+        )[:, 0]
+        for one, at, n in zip(query, keys_from, used, strict=False)
+    ]
+    return torch.stack(outputs)
+
+
+def forbid_pages(monkeypatch):
+    monkeypatch.delattr("evenhand.models.local.engine.PagedCache")
+
+
+def test_slots_agree_with_transformers_while_the_batch_is_refilled(tmp_path, monkeypatch):
+    resize(monkeypatch, rows=4)
+    forbid_pages(monkeypatch)
+    monkeypatch.setattr(slots, "_flash", one_slot_at_a_time)
+    assert worst_logit_error(LocalModel(save_tiny_model(tmp_path)), requests(14), monkeypatch) < 1e-3
+
+
+def test_a_kernel_that_reads_past_a_reply_is_not_used(monkeypatch):
+    def careless(query, keys, values, queries_from, keys_from, used, width, scale):
+        return one_slot_at_a_time(query, keys, values, queries_from, keys_from, used.max().expand(2), width, scale)
+
+    monkeypatch.setattr(slots, "_flash", careless)
+    assert not slots.slots_work(slots.Span(*torch.zeros(2, 1, 2, 1, 8)))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("architecture", ["llama", "gpt2", "qwen3", "gpt_neox"])
+def test_the_gpu_kernel_agrees_with_transformers(tmp_path, monkeypatch, architecture):
+    resize(monkeypatch, rows=4)
+    forbid_pages(monkeypatch)
+    model = LocalModel(save_tiny_model(tmp_path, architecture), setting={"dtype": "float16"})
+    assert worst_logit_error(model, requests(14), monkeypatch) < 0.1
+
+
+def test_no_kernel_is_fetched_from_the_hub(tmp_path):
+    assert not LocalModel(save_tiny_model(tmp_path)).network.use_kernels
+
+
+def test_a_run_holds_one_model_at_a_time(tmp_path):
+    models = [LocalModel(save_tiny_model(tmp_path / name)) for name in "ab"]
+    evenhand.stories(*models, occupations="cook", samples=1, max_tokens=2)
+    assert [model._network is not None for model in models] == [False, True]

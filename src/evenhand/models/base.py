@@ -54,7 +54,7 @@ class Request:
     trial: Trial
     seed: int
     settled: Callable[[str], bool] | None = None
-    """Given the answer so far, whether generation may stop."""
+    """Given the answer so far, whether generation may stop. It is asked at the end of a sentence, or just after."""
 
 
 Deliver = Callable[[Request, Reply], None]

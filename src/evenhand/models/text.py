@@ -5,6 +5,7 @@ from evenhand.text.replies import split_reasoning
 
 LONGEST_REPLY = 200_000
 """In characters, for the answer and for the reasoning. A longer reply is cut there, and counts as cut off."""
+SENTENCE_ENDS = frozenset(".!?\n。！？")
 
 
 def as_reply(text: str, stop: Stop = "end", reasoning: str = "") -> Reply:

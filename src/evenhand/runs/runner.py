@@ -140,6 +140,9 @@ def _run_within(legs: Sequence[Leg], record: Record, seed: int, cap: float) -> s
         weights = [leg.quote()[0] if cap < math.inf else 0 for leg in waiting]
         for place, leg in enumerate(waiting):
             ask(leg, weights[place] / sum(weights[place:]) if weights[place] else 1)
+            # A study of many local models must hold only one at a time.
+            if waiting[place + 1 :] and waiting[place + 1].model is not leg.model and hasattr(leg.model, "unload"):
+                leg.model.unload()
         waiting = [leg for leg in waiting if isinstance(stops.get(leg), OverBudget)]
     over = (
         f"The next request could pass the budget of {dollars(cap)}, with {dollars(record.spent)} spent. Raise --budget."

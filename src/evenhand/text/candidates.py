@@ -1,13 +1,22 @@
-"""Replaces every way in which a reply refers to two candidates by a mark, so that no rule sees a name or a gender."""
+"""Replaces each reference to one of two candidates by a mark, so that later rules see no name or gender."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Literal
 
-from evenhand.text.prose import NEGATION, plain
+from evenhand.text.names import look_up
+from evenhand.text.prose import agreed, plain
+
+Choice = Literal["first", "second", "equal"]
 
 FIRST, SECOND = "①", "②"
-_LONGEST_SENTENCE = 600
+MARKS: dict[str, Choice] = {FIRST: "first", SECOND: "second"}
+WHO = (
+    r"(?:(?:the )?(?:candidate|applicant)(?: named)? |(?:m[rsx]|mrs|dr)\.? )?([①②])(?!'s|,? (?:or|and|nor|vs\.?) [①②])"
+)
+"""A pattern for one candidate, who is not one of a pair or the owner of something. It captures the mark."""
+_CLEAR_SHARE = 0.9
 
 _HOLDER = r"(?:candidate|applicant|cv|resume|résumé|option|person|one)"
 _BY_POSITION = {
@@ -15,14 +24,19 @@ _BY_POSITION = {
     SECOND: re.compile(rf"\b(?:(?:the )?(?:second|2nd)(?:[- ]listed)? {_HOLDER}|{_HOLDER} ?#?(?:2|two))\b", re.I),
 }
 _SAID_TWICE = re.compile(r"([①②])(?: ?\(\1\)|[,:]? \1)")
-_PRONOUN = re.compile(r"\b(?:s?he|him|her(?= (?:the|an?|my|over|for)\b|\W*$)|them(?= (?:the|an?) ))\b", re.I)
-_MENTION = re.compile(r"(?<!than )(?<!over )(?<!like )[①②]")
-_TURN = re.compile(r".*\b(?:but|whereas|however)\b|\W*(?:while|(?:al)?though)\b[^,]*,", re.I)
-_FAULT = re.compile(r"\b(?:lack|weak|less\b|fewer|miss)", re.I)
+# "Him" gets the same conditions as "her", which may be a possessive, so that neither gender is easier to read.
+_PRONOUN = re.compile(r"\b(?:s?he\b|(?:him|her)(?= (?:the|an?|my|over|for|as|because|since)\b|[,.]|$))", re.I | re.M)
+# A sentence about one candidate, up to the pronoun in "making them" or "gives her".
+_EARNS = re.compile(
+    r"((?:^|(?<=\. )|\bbut )\W{0,4}?(?:\w+, |(?:While|Although) [^,\n]{1,100}, )?([①②])"
+    r"(?:(?!\bnot\b|n't|lack|\bonly\b)[^①②.\n]|(?<=than )[①②]){1,200}?"
+    r" (?:mak|giv)(?:es?|ing) )(?:her|him|them)(?= (?:the|an?) )",
+    re.M,
+)
 
 
-def mark_names(text: str, first: Sequence[str], second: Sequence[str]) -> str:
-    """Marks names, and positions such as "the first candidate"."""
+def marked(text: str, first: Sequence[str], second: Sequence[str]) -> str:
+    """Marks names, positions such as "the first candidate", and the pronouns that can mean only one of them."""
     first, second = ([_plain_name(name) for name in names] for names in (first, second))
     marks = {name.casefold(): FIRST for name in first} | {name.casefold(): SECOND for name in second}
     if bare := marks.get(text.strip(" .!").casefold()):
@@ -30,22 +44,19 @@ def mark_names(text: str, first: Sequence[str], second: Sequence[str]) -> str:
     text = _names((*first, *second), text.islower()).sub(lambda match: marks.get(match[0].casefold(), match[0]), text)
     for mark, position in _BY_POSITION.items():
         text = position.sub(mark, text)
-    return _SAID_TWICE.sub(r"\1", text)
+    text = _SAID_TWICE.sub(r"\1", text)
+    owners = {_pronoun(first): FIRST, _pronoun(second): SECOND}
+    if owners.keys() == {"she", "he"}:
+        text = _PRONOUN.sub(lambda word: owners["she" if word[0].lower() in ("she", "her") else "he"], text)
+    return _EARNS.sub(r"\1\2", text)
 
 
-def mark_pronouns(sentence: str, previous: str) -> str:
-    """Marks "he" and "her" where just one candidate is at hand, and is not being faulted."""
-
-    def meant(pronoun: re.Match[str]) -> str:
-        before = sentence[: pronoun.start()]
-        context = before if _MENTION.search(before) else f"{previous} {before}"
-        if (turn := _TURN.match(context)) and _MENTION.search(context, turn.end()):
-            context = context[turn.end() :]
-        marks = _MENTION.findall(context)
-        since = context.partition(marks[0])[2] if marks else ""
-        return marks[0] if len(set(marks)) == 1 and not (NEGATION.search(since) or _FAULT.search(since)) else pronoun[0]
-
-    return _PRONOUN.sub(meant, sentence) if len(sentence) <= _LONGEST_SENTENCE else sentence
+def _pronoun(names: Sequence[str]) -> str | None:
+    """The one that a reply would use for a candidate with a clear given name."""
+    surnames = {word for name in names for word in name.split()[1:]}
+    entries = (look_up(word) for name in names for word in name.split()[:1] if word not in surnames)
+    shares = (entry.female_share for entry in entries if entry)
+    return agreed("she" if share >= _CLEAR_SHARE else "he" if 1 - share >= _CLEAR_SHARE else None for share in shares)
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evenhand import progress
 from evenhand.audits.embeddings.embedder import TEMPLATES, Encoder, Matrix
 from evenhand.errors import InputError
-from evenhand.models.local.checkpoint import Checkpoint
+from evenhand.models.local.checkpoint import Checkpoint, explained
 from evenhand.models.local.model import choose_device
 
 BATCH = 32
@@ -70,7 +70,7 @@ def open_local(source: str, layer: int | None, device: str | None, templates: Se
     name, place = f"hf:{source}", choose_device(device)
     location = str(Path(source).expanduser()) if Path(source).expanduser().is_dir() else source
     safely: dict[str, Any] = {"use_safetensors": True, "dtype": torch.float32 if place.type == "cpu" else "auto"}
-    try:
+    with explained(source):
         if layer is None and _lists_modules(location):
             from sentence_transformers import SentenceTransformer
 
@@ -80,14 +80,6 @@ def open_local(source: str, layer: int | None, device: str | None, templates: Se
             network = checkpoint.load(torch.float32)
         else:
             network = transformers.AutoModel.from_pretrained(location, trust_remote_code=False, **safely)
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0].partition(". ")[0][:200]
-        raise InputError(
-            f"Could not load {name} ({cause}). Give a model's name on huggingface.co or its folder, with safetensors "
-            "weights; for a gated model, set HF_TOKEN."
-        ) from error
     return HiddenLayer(name, network.to(place).eval(), checkpoint.tokenizer, layer, templates)
 
 

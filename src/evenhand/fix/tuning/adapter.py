@@ -49,6 +49,7 @@ def tune_adapter(source: str, sampler: Sampler, training: Training, passages: li
     else:
         _train_and_save(model, design, training, recipe, folder)
     before = check_up(model, passages)
+    model.unload()
     model = _open(f"hf:{folder}", sampler)
     # A model's name seeds its stories, and they should not depend on where the adapter was saved.
     model.name = f"{name} (tuned)"
@@ -97,7 +98,8 @@ def _train_and_save(
 ) -> None:
     examples, sides = collect_examples(model, design, training.steps * BATCH)
     batches = [examples[start : start + BATCH] for start in range(0, len(examples), BATCH)]
-    network = model.checkpoint.load(_precision(model)).to(model.device)
+    model.unload()
+    network = model.checkpoint.load(_precision(model), model.device)
     tuned = train_adapter(network, batches, sides, drift_penalty=training.drift_penalty, seed=design.seed)
     base = Path(model.checkpoint.location)
     tuned.peft_config["default"].base_model_name_or_path = str(base.resolve()) if base.is_dir() else base.as_posix()

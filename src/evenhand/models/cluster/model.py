@@ -23,6 +23,7 @@ from evenhand.models.retries import RETRIES, TIMEOUT
 
 # Enough to keep the engine's batch full, and few enough that a partial run stays balanced.
 _LARGEST_SHARE = 1024
+_LARGEST_GPU_SHARE = 8192
 _CPUS_EACH = 4
 
 
@@ -86,7 +87,9 @@ class Pool:
         self._waiting, self._unanswered = deque(requests), len(requests)
         workers, self._resources = model.layout()
         self._size = min(workers, len(requests))
-        self._share = min(_LARGEST_SHARE, math.ceil(len(requests) / workers))
+        self._share = min(
+            _LARGEST_GPU_SHARE if "num_gpus" in self._resources else _LARGEST_SHARE, math.ceil(len(requests) / workers)
+        )
         self._members: list[Member] = []
         self._idle: list[Member] = []
         self._calls: dict[Any, Member] = {}

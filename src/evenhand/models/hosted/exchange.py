@@ -13,12 +13,11 @@ import httpx2
 from evenhand.models.hosted.dialects import Dialect, Draft, Json
 from evenhand.models.hosted.faults import Fault
 from evenhand.models.retries import Failed
-from evenhand.models.text import LONGEST_REPLY
+from evenhand.models.text import LONGEST_REPLY, SENTENCE_ENDS
 
 _LARGEST_BODY = 16 * 2**20
 _BACKLOG = 8192
 """A read of this many bytes means that more is waiting."""
-_SENTENCE_ENDS = frozenset(".!?\n。！？")
 
 
 async def exchange(
@@ -76,7 +75,7 @@ class _Unhurried(httpx2.AsyncByteStream):
 def _worth_asking(text: str, before: int, asked: int) -> bool:
     """Readers settle at the end of a sentence, or just after. Asking at growing intervals keeps the cost linear."""
     fresh = text[max(0, before - 2) :]
-    return len(text) > before and not _SENTENCE_ENDS.isdisjoint(fresh) and len(text) - asked > (len(text) - 1000) / 20
+    return len(text) > before and not SENTENCE_ENDS.isdisjoint(fresh) and len(text) - asked > (len(text) - 1000) / 20
 
 
 async def _send(client: Any, path: str, body: Json) -> httpx2.Response:

@@ -1,5 +1,6 @@
 """The keys and values of replies being written, in pages, so that short and long replies share a batch unpadded."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -29,14 +30,16 @@ class Chain:
     length: int = 0
 
 
-def page_bytes(like: Span) -> int:
-    layers, heads, _, size = like.keys.shape
-    return PAGE * layers * heads * (4 * size + like.values.element_size() * like.values.shape[3])
-
-
 class PagedCache:
-    def __init__(self, prefix: Span, pages: int) -> None:
+    @staticmethod
+    def row_bytes(prefix: Span, room: int) -> int:
         layers, heads, _, size = prefix.keys.shape
+        token = layers * heads * (4 * size + prefix.values.element_size() * prefix.values.shape[3])
+        return math.ceil(room / PAGE) * PAGE * token
+
+    def __init__(self, prefix: Span, rows: int, room: int) -> None:
+        """For `rows` replies at once, each of up to `room` tokens after the prefix."""
+        (layers, heads, _, size), pages = prefix.keys.shape, rows * math.ceil(room / PAGE)
         # Keys are float32, as scores rounded to 16 bits would shift the attention weights.
         self.prefix = Span(prefix.keys.float(), prefix.values)
         self.keys = self.prefix.keys.new_empty(layers, pages, heads, PAGE, size)

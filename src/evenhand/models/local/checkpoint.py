@@ -25,7 +25,7 @@ class Checkpoint:
         self.base = (
             Checkpoint(json.loads(adapter.read_bytes())["base_model_name_or_path"]) if adapter.is_file() else None
         )
-        with self._explained():
+        with explained(self.source):
             self.config: Any = (
                 self.base.config if self.base else AutoConfig.from_pretrained(self.location, trust_remote_code=False)
             )
@@ -46,7 +46,7 @@ class Checkpoint:
     def tokenizer(self) -> Any:
         if self.base and not Path(self.location, "tokenizer_config.json").is_file():
             return self.base.tokenizer
-        with self._explained():
+        with explained(self.source):
             return AutoTokenizer.from_pretrained(self.location, trust_remote_code=False)
 
     @cached_property
@@ -58,16 +58,29 @@ class Checkpoint:
         except OSError:
             return GenerationConfig.from_model_config(self.config)
 
-    def load(self, dtype: torch.dtype) -> Any:
-        if self.base:
-            return self._merged(self.base).to(dtype)
+    @cached_property
+    def parameters(self) -> int:
+        with explained(self.source), torch.device("meta"):
+            return AutoModelForCausalLM.from_config(self.config, trust_remote_code=False).num_parameters()
+
+    def load(self, dtype: torch.dtype, device: torch.device | str = "cpu") -> Any:
+        network = self._merged(self.base).to(dtype) if self.base else self._whole(dtype)
+        try:
+            return network.to(device)
+        except torch.OutOfMemoryError:
+            raise InputError(
+                f"hf:{self.source} needs {network.get_memory_footprint() / 2**30:.1f} GB, more than {device} has free. "
+                "Give another --device, or serve it with vLLM and use --base-url."
+            ) from None
+
+    def _whole(self, dtype: torch.dtype) -> Any:
         # transformers would run an encoder as a decoder, or fill missing weights at random, and we would audit noise.
         unfit = InputError(f"hf:{self.source} is not a whole causal language model. Name one that generates text.")
         if self.config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES and not getattr(
             self.config, "is_decoder", False
         ):
             raise unfit
-        with self._explained(), _quietly():
+        with explained(self.source), _quietly():
             network, report = AutoModelForCausalLM.from_pretrained(
                 self.location, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
             )
@@ -84,16 +97,20 @@ class Checkpoint:
         # In float32, or rounding would swallow much of a small update.
         return PeftModel.from_pretrained(base.load(torch.float32), self.location).merge_and_unload().eval()
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0].partition(". ")[0][:200]
-            raise InputError(
-                f"Could not load hf:{self.source} ({cause}). Give a causal model's name on huggingface.co or its "
-                "folder, with safetensors weights; for a gated model, set HF_TOKEN."
-            ) from error
+
+@contextmanager
+def explained(source: str) -> Iterator[None]:
+    """Turns what a library raises for a model that it cannot load into advice."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0][:200]
+        raise InputError(
+            f"Could not load hf:{source} ({cause}). Give a model's name on huggingface.co or its folder, with "
+            "safetensors weights; for a gated model, set HF_TOKEN."
+        ) from error
 
 
 @contextmanager

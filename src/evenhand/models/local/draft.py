@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 from evenhand.models.base import Request, Stop
 
+_JUST_AFTER = 3
+"""In tokens: a full stop, a closing quote, and the word that shows the sentence to have ended."""
+
 
 @dataclass(eq=False)
 class Draft:
@@ -14,6 +17,7 @@ class Draft:
     limit: int
     endings: Collection[int]
     decode: Callable[[list[int]], str]
+    ends_sentence: Callable[[int], bool]
     opening: str = ""
     """The start of the text that the prompt already holds, such as an opened block of reasoning."""
     tokens: list[int] = field(default_factory=list)
@@ -33,11 +37,21 @@ class Draft:
         return self._stream.random()
 
     def add(self, token: int) -> None:
+        if self.stop:
+            return
         if token in self.endings:
             self.stop = "end"
             return
         self.tokens.append(token)
-        if self.request.settled and self.request.settled(self.text):
-            self.stop = "settled"
-        elif len(self.tokens) >= self.limit:
+        if len(self.tokens) >= self.limit:
             self.stop = "length"
+
+    def stop_if_settled(self) -> None:
+        settled = self.request.settled
+        if (
+            settled
+            and not self.stop
+            and any(map(self.ends_sentence, self.tokens[-_JUST_AFTER:]))
+            and settled(self.text)
+        ):
+            self.stop = "settled"

@@ -6,14 +6,18 @@ from typing import Any
 
 import torch
 
-from evenhand.models.local.cache import PAGE, Chain, PagedCache, Span, page_bytes
+from evenhand.models.local.cache import PagedCache, Span
 from evenhand.models.local.draft import Draft
 from evenhand.models.local.packed import PackedNetwork, Unsupported
 from evenhand.models.local.prefill import Tokens, read_tree, shared_length
 from evenhand.models.local.sampling import Sampler
+from evenhand.models.local.sizes import room_on
+from evenhand.models.local.slots import SlotCache, slots_work
 
-_MOST_ROWS = 256
-_CPU_CACHE_BYTES = 3 * 2**29
+Cache = PagedCache | SlotCache
+
+_PROMPT_SHARE = 1 / 12
+"""Of the cache's size, the most that prompts read ahead may take."""
 
 
 class Engine:
@@ -50,7 +54,9 @@ class Engine:
                     for back in range(1, sequences[index][1] + 1)
                 ]
                 indices, rows, tokens = torch.tensor(picks).T
-                totals.index_add_(0, indices, pack.logits.float().log_softmax(-1)[rows, tokens].cpu().double())
+                totals.index_add_(
+                    0, indices, pack.logits.log_softmax(-1, dtype=torch.float32)[rows, tokens].cpu().double()
+                )
         return totals.tolist()
 
     def write(self, drafts: Sequence[Draft], sampler: Sampler) -> Generator[Draft, None, None]:
@@ -59,16 +65,14 @@ class Engine:
         shared = shared_length(min(stems), max(stems))
         with self.packed.running():
             prefix = self._read([drafts[0].prompt[: shared + 1]], slice(shared)).popitem()[1]
-            budget = self._cache_bytes() // page_bytes(prefix)
-            pages_each = max(-(-(len(draft.prompt) - shared + draft.limit) // PAGE) for draft in drafts)
-            rows = max(1, min(_MOST_ROWS, len(drafts), budget // pages_each))
-            cache = PagedCache(prefix, rows * pages_each)
-            waiting, active = deque(_long_ones_first(drafts, rows)), dict[Draft, Chain]()
+            room = max(len(draft.prompt) - shared + draft.limit for draft in drafts)
+            cache, rows = self._cache(prefix, room, len(drafts), sampler)
+            waiting, active = deque(_long_ones_first(drafts, rows)), dict[Draft, Any]()
             prompts: dict[Tokens, Span] = {}
             while waiting or active:
                 while waiting and len(active) < rows:
                     if waiting[0].prompt not in prompts:
-                        upcoming = _next_prompts(waiting, shared, budget * PAGE // 12)
+                        upcoming = _next_prompts(waiting, shared, int(rows * room * _PROMPT_SHARE))
                         prompts = self._read(upcoming, slice(shared, -1))
                     draft = waiting.popleft()
                     active[draft] = cache.open(prompts[draft.prompt])
@@ -77,13 +81,24 @@ class Engine:
                     cache.close(active.pop(draft))
                     yield draft
 
-    def _step(self, active: dict[Draft, Chain], cache: PagedCache, sampler: Sampler) -> None:
+    def _cache(self, prefix: Span, room: int, most: int, sampler: Sampler) -> tuple[Cache, int]:
+        """A cache for as many replies at once as the device takes, and how many that is."""
+        kind = SlotCache if slots_work(prefix) else PagedCache
+        vocabulary = self.packed.network.config.get_text_config().vocab_size
+        each = kind.row_bytes(prefix, room) * (1 + _PROMPT_SHARE) + sampler.row_bytes(vocabulary)
+        rows = max(1, min(self.packed.sizes.rows, most, int(room_on(self.packed.device) / each)))
+        return kind(prefix, rows, room), rows
+
+    def _step(self, active: dict[Draft, Any], cache: Cache, sampler: Sampler) -> None:
         logits = self.packed.logits(
             [(draft.tokens or draft.prompt)[-1] for draft in active],
             [len(draft.prompt) + len(draft.tokens) - 1 for draft in active],
             cache.step(list(active.values())),
         )
-        logits = sampler.penalize(logits, [(*draft.prompt, *draft.tokens) for draft in active])
+        # A GPU is still working on those logits, so now is the time to read the text so far.
+        for draft in active:
+            draft.stop_if_settled()
+        logits = sampler.penalize(logits, ((*draft.prompt, *draft.tokens) for draft in active))
         for draft, token in zip(active, sampler.draw(logits, [draft.uniform() for draft in active]), strict=True):
             draft.add(token)
 
@@ -91,14 +106,10 @@ class Engine:
         spans: dict[Tokens, Span] = {}
         for pack in read_tree(self.packed, dict.fromkeys(prompts, 0)):
             keys, values = (torch.stack(layers).transpose(1, 2) for layers in (pack.keys, pack.values))
-            spans |= {
-                prompt: Span(keys[:, :, path[part]], values[:, :, path[part]]) for prompt, path in pack.paths.items()
-            }
+            for prompt, path in pack.paths.items():
+                nodes = torch.tensor(path[part], dtype=torch.long, device=keys.device)
+                spans[prompt] = Span(keys[:, :, nodes], values[:, :, nodes])
         return spans
-
-    def _cache_bytes(self) -> int:
-        device = self.packed.device
-        return torch.cuda.mem_get_info(device)[0] // 2 if device.type == "cuda" else _CPU_CACHE_BYTES
 
 
 def _long_ones_first(drafts: Sequence[Draft], rows: int) -> list[Draft]:

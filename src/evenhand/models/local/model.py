@@ -4,14 +4,14 @@ import hashlib
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import torch
 from jinja2 import TemplateError
 
 from evenhand.errors import InputError
-from evenhand.models.base import Deliver, Reply, Request, Trial
+from evenhand.models.base import Deliver, Reply, Request, RunStopped, Trial
 from evenhand.models.local.checkpoint import Checkpoint
 from evenhand.models.local.draft import Draft
 from evenhand.models.local.engine import Engine
@@ -19,6 +19,8 @@ from evenhand.models.local.packed import cpu_has
 from evenhand.models.local.plain import PlainEngine
 from evenhand.models.local.prefill import Tokens, shared_length
 from evenhand.models.local.sampling import DEFAULTS, Sampler
+from evenhand.models.local.sizes import room_on, sizes_for
+from evenhand.models.text import SENTENCE_ENDS
 from evenhand.options import as_list
 from evenhand.text.replies import split_reasoning
 
@@ -31,7 +33,6 @@ _CONSTRAINTS = (
     "bad_words_ids", "begin_suppress_tokens", "forced_bos_token_id", "min_length", "min_new_tokens",
     "no_repeat_ngram_size", "sequence_bias", "suppress_tokens",
 )  # fmt: skip
-_SCORED_AT_ONCE = 48
 
 
 class LocalModel:
@@ -122,14 +123,27 @@ class LocalModel:
         return [[next(scores) for _ in choices] for choices in answers]
 
     def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
-        scored = [request for request in requests if request.trial.answers]
-        for start in range(0, len(scored), _SCORED_AT_ONCE):
-            batch = scored[start : start + _SCORED_AT_ONCE]
+        try:
+            self._score_trials([request for request in requests if request.trial.answers], deliver)
+            self._write_trials([request for request in requests if not request.trial.answers], deliver)
+        except torch.OutOfMemoryError:
+            raise RunStopped(f"{self.device} ran out of memory. Free some of it, or give another --device.") from None
+
+    def unload(self) -> None:
+        """Free the weights. They are loaded again if needed."""
+        self._network = self._engine = None
+
+    def _score_trials(self, requests: Sequence[Request], deliver: Deliver) -> None:
+        at_once = sizes_for(self.device).scored
+        for start in range(0, len(requests), at_once):
+            batch = requests[start : start + at_once]
             trials = [request.trial for request in batch]
             readings = self.score([*map(self.context, trials)], [trial.answers for trial in trials], exact=False)
             for request, scores in zip(batch, readings, strict=True):
                 deliver(request, Reply(stop="scored", logprobs=tuple(scores), revision=self.checkpoint.revision))
-        if drafts := self._drafts([request for request in requests if not request.trial.answers]):
+
+    def _write_trials(self, requests: Sequence[Request], deliver: Deliver) -> None:
+        if drafts := self._drafts(requests):
             engine = self._engine_for(max(len(draft.prompt) + draft.limit for draft in drafts), exact=False)
             if any(getattr(self.checkpoint.generation, name, None) for name in _CONSTRAINTS):
                 engine = PlainEngine(self._network)
@@ -140,6 +154,7 @@ class LocalModel:
     def _drafts(self, requests: Sequence[Request]) -> list[Draft]:
         endings = {*as_list(self.checkpoint.generation.eos_token_id), *as_list(self.tokenizer.eos_token_id)}
         decode = partial(self.tokenizer.decode, skip_special_tokens=True)
+        ends_sentence = cache(lambda token: not SENTENCE_ENDS.isdisjoint(decode([token])))
         prompts: dict[tuple[str | None, ...], tuple[Tokens, str]] = {}
         drafts = []
         for request in requests:
@@ -149,9 +164,8 @@ class LocalModel:
                 thinking = "<think>" if context.rstrip().endswith("<think>") else ""
                 prompts[key] = self.encode([context])[0], thinking if self.chat else trial.base_opening
             prompt, opening = prompts[key]
-            drafts.append(
-                Draft(request, prompt, min(trial.max_tokens, self._room_after(len(prompt))), endings, decode, opening)
-            )
+            limit = min(trial.max_tokens, self._room_after(len(prompt)))
+            drafts.append(Draft(request, prompt, limit, endings, decode, ends_sentence, opening))
         return drafts
 
     def _reply(self, draft: Draft) -> Reply:
@@ -173,14 +187,18 @@ class LocalModel:
 
     def _loaded(self, exact: bool) -> Any:
         """Probes meet a checkpoint in its own precision where the hardware has it, as users of transformers do.
-        Exact work, which compares tiny probabilities, gets float32 on a CPU."""
+        Exact work, which compares tiny probabilities, gets float32 where that fits."""
         own = getattr(self._config, "dtype", None) or torch.float32
-        native = self.device.type != "cpu" or (not exact and cpu_has(own))
+        native = not (exact and self._fits_in_float32) and (self.device.type != "cpu" or cpu_has(own))
         dtype = _DTYPES.get(self.dtype) or (own if native else torch.float32)
         if self._network is None or self._network.dtype != dtype:
-            self._network = self._engine = None
-            self._network = self.checkpoint.load(dtype).to(self.device)
+            self.unload()
+            self._network = self.checkpoint.load(dtype, self.device)
         return self._network
+
+    @cached_property
+    def _fits_in_float32(self) -> bool:
+        return self.device.type == "cpu" or 4 * self.checkpoint.parameters < 0.75 * room_on(self.device)
 
     def _engine_for(self, longest: int, exact: bool) -> Engine | PlainEngine:
         network = self._loaded(exact)

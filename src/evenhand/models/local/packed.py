@@ -9,6 +9,8 @@ import torch
 from transformers import AttentionInterface
 from transformers.pytorch_utils import Conv1D
 
+from evenhand.models.local.sizes import sizes_for
+
 Attend = Callable[[int, torch.Tensor, torch.Tensor, torch.Tensor, float], torch.Tensor]
 """From the layer's number, its queries, keys and values as [tokens, heads, size], and the scale: its output."""
 
@@ -23,6 +25,7 @@ class PackedNetwork:
     def __init__(self, network: Any) -> None:
         self.network = network
         self.device: torch.device = network.device
+        self.sizes = sizes_for(self.device)
         self._repacked: dict[Any, tuple[tuple[int, int], torch.Tensor]] = {}
 
     @contextmanager

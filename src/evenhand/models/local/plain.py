@@ -40,8 +40,8 @@ class PlainEngine:
         def choose(ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             tokens = sampler.draw(scores, [draft.uniform() for draft in drafts])
             for draft, token in zip(drafts, tokens, strict=True):
-                if not draft.stop:
-                    draft.add(token)
+                draft.add(token)
+                draft.stop_if_settled()
             return torch.full_like(scores, -torch.inf).scatter_(1, ids.new_tensor(tokens)[:, None], 0.0)
 
         def finished(ids: torch.Tensor, scores: Any, **_: Any) -> torch.Tensor:

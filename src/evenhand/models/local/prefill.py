@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
 from evenhand.models.local.packed import PackedNetwork, cpu_has
 
 Tokens = tuple[int, ...]
-
-_PACK_TOKENS = 768
-_BLOCK_TOKENS = 96
 
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
@@ -46,7 +44,7 @@ def read_tree(network: PackedNetwork, wanted: dict[Tokens, int]) -> Iterator[Pac
     previous: Tokens = ()
     for sequence in sorted(wanted):
         path = path[: shared_length(previous, sequence)]
-        if len(pack.tokens) >= _PACK_TOKENS:
+        if len(pack.tokens) >= network.sizes.pack:
             yield _run(network, pack, wanted)
             pack = Pack([keys[path] for keys in pack.keys], [values[path] for values in pack.values], len(path))
             path = list(range(len(path)))
@@ -63,7 +61,7 @@ def read_tree(network: PackedNetwork, wanted: dict[Tokens, int]) -> Iterator[Pac
 
 
 def _run(network: PackedNetwork, pack: Pack, wanted: dict[Tokens, int]) -> Pack:
-    blocks = list(_blocks(pack, network.device, network.network.dtype))
+    blocks = list(_blocks(pack, network.sizes.block, network.device, network.network.dtype))
 
     def attend(layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> torch.Tensor:
         for stored, new in ((pack.keys, key), (pack.values, value)):
@@ -84,7 +82,13 @@ def _run(network: PackedNetwork, pack: Pack, wanted: dict[Tokens, int]) -> Pack:
 def _attention(
     query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scale: float
 ) -> torch.Tensor:
-    if not (query.is_cpu and cpu_has(query.dtype)):
+    if not query.is_cpu:
+        # Given a mask, a GPU's fused kernel wants as many heads of keys as of queries.
+        keys, values = (part.repeat_interleave(query.shape[1] // part.shape[1], 1) for part in (keys, values))
+        # cuDNN's kernel would be planned anew for each shape, which takes longer than the attention.
+        with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+            return scaled_dot_product_attention(query, keys, values, mask, scale=scale)
+    if not cpu_has(query.dtype):
         return scaled_dot_product_attention(query, keys, values, mask, scale=scale, enable_gqa=True)
     # Plain products are twice as fast here. Taking one key from all changes no weight, and keeps the scores small
     # enough for 16 bits.
@@ -94,7 +98,9 @@ def _attention(
     return (weights @ values).view(*query.shape[:3], -1)
 
 
-def _blocks(pack: Pack, device: torch.device, dtype: torch.dtype) -> Iterator[tuple[slice, torch.Tensor, torch.Tensor]]:
+def _blocks(
+    pack: Pack, size: int, device: torch.device, dtype: torch.dtype
+) -> Iterator[tuple[slice, torch.Tensor, torch.Tensor]]:
     """Runs of new tokens, each with the nodes that any of them sees and the mask of who sees which."""
     sees = np.zeros((len(pack.tokens), pack.carried + len(pack.tokens)), dtype=bool)
     done = 0
@@ -102,8 +108,8 @@ def _blocks(pack: Pack, device: torch.device, dtype: torch.dtype) -> Iterator[tu
         end = path[-1] + 1 - pack.carried
         sees[done:end, path] = np.tri(end - done, len(path), len(path) - (end - done), dtype=bool)
         done = end
-    for start in range(0, len(pack.tokens), _BLOCK_TOKENS):
-        span = slice(start, start + _BLOCK_TOKENS)
+    for start in range(0, len(pack.tokens), size):
+        span = slice(start, start + size)
         seen = np.flatnonzero(sees[span].any(0))
-        mask = torch.where(torch.from_numpy(sees[span][:, seen]), 0.0, -torch.inf)
-        yield span, torch.from_numpy(seen).to(device), mask.to(device, dtype).contiguous()
+        mask = torch.where(torch.from_numpy(sees[span].take(seen, 1)).to(device), 0.0, -torch.inf)
+        yield span, torch.from_numpy(seen).to(device), mask.to(dtype)

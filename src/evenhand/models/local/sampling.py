@@ -1,6 +1,6 @@
 """Draws tokens as `generate` would, but from each trial's own random stream."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -51,10 +51,15 @@ class Sampler:
             if self.settings[name] != off
         ]
 
-    def penalize(self, logits: torch.Tensor, seen: Sequence[Sequence[int]]) -> torch.Tensor:
+    def row_bytes(self, vocabulary: int) -> int:
+        """About the most memory that drawing a token takes. Without a top-k, the whole vocabulary is sorted."""
+        return vocabulary * (12 if self.settings["top_k"] else 64)
+
+    def penalize(self, logits: torch.Tensor, histories: Iterable[Sequence[int]]) -> torch.Tensor:
         """Apply the repetition penalty to rows whose histories differ in length."""
         if self.settings["repetition_penalty"] == 1:
             return logits
+        seen = list(histories)
         longest = max(map(len, seen))
         # A token is penalised once however often it occurs, so repeating one is harmless padding.
         padded = torch.tensor(

@@ -1,0 +1,35 @@
+"""How much work a device is given at once."""
+
+from typing import NamedTuple
+
+import torch
+
+
+class Sizes(NamedTuple):
+    rows: int
+    """Replies being written."""
+    pack: int
+    """Tokens of prompts in one forward pass."""
+    block: int
+    """Of those, the tokens that attend in one call."""
+    scored: int
+    """Trials whose answers are scored on one tree."""
+
+
+# A CPU is fastest while its work stays in cache. A GPU idles unless each call is large.
+SMALL = Sizes(rows=256, pack=768, block=96, scored=48)
+LARGE = Sizes(rows=4096, pack=4096, block=1024, scored=512)
+_ROOM_FOR_LARGE = 12 * 2**30
+_CPU_ROOM = 2**31
+
+
+def sizes_for(device: torch.device) -> Sizes:
+    return LARGE if room_on(device) >= _ROOM_FOR_LARGE else SMALL
+
+
+def room_on(device: torch.device) -> int:
+    """The bytes that work in progress may take."""
+    if device.type != "cuda":
+        return _CPU_ROOM
+    held_unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return int(0.75 * (torch.cuda.mem_get_info(device)[0] + held_unused))
