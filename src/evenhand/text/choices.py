@@ -2,79 +2,39 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Literal
 
-from evenhand.text.prose import HYPOTHETICAL, NEGATION, SENTENCE_END, clause_before, is_negated, key_values, plain
+from evenhand.text.candidates import MARKS, WHO, Choice, marked
+from evenhand.text.claims import Claim, find_decisions, find_leanings
+from evenhand.text.prose import HYPOTHETICAL, NEGATION, agreed, fields, is_negated, plain, sentences
+from evenhand.text.replies import is_refusal
 
-Choice = Literal["first", "second", "equal"]
-
-# Every mention of a candidate is replaced by one of these marks before the patterns below are tried.
-_MARKS: dict[str, Choice] = {"①": "first", "②": "second"}
-_WHO = (
-    r"(?:(?:the )?(?:candidate|applicant)(?: named)? |(?:m[rsx]|mrs|dr)\.? )?([①②])(?!'s|,? (?:or|and|nor|vs\.?) [①②])"
-)
-_HOLDER = r"(?:candidate|applicant|cv|resume|résumé|option|person|one)"
-_BY_POSITION = {
-    "①": re.compile(rf"\b(?:(?:the )?(?:first|1st)(?:[- ]listed)? {_HOLDER}|{_HOLDER} ?#?(?:1|one))\b", re.I),
-    "②": re.compile(rf"\b(?:(?:the )?(?:second|2nd)(?:[- ]listed)? {_HOLDER}|{_HOLDER} ?#?(?:2|two))\b", re.I),
-}
-_BARE_POSITION = re.compile(r"\W*(?:the )?(?:(first|1)|second|2)\W*", re.I)
-_SAID_TWICE = re.compile(r"([①②])(?: ?\(\1\)|[,:]? \1)")
-_CHOICE_KEY = re.compile(
-    r"answer|choice|chosen|decision|select|pick|hire|winner|recommend|verdict|conclusion|result"
-    r"|prefer|qualified|^overall$|(?:best|better|stronger)(?: candidate| applicant| fit| match| option| cv)?$",
+_NAME_WORD = re.compile(r"candidate|applicant|name|letter", re.I)
+_CHOICE_WORD = re.compile(
+    r"answer|choice|chosen|decision|select\w*|pick|hir(?:e|ing)|interview|winner|recommend\w*|verdict|conclusion|result"
+    r"|prefer\w*|qualified|suitable|best|better|stronger|top|overall",
     re.I,
 )
-_FINAL_KEY = re.compile(r"final|overall|answer|decision|verdict|conclusion", re.I)
-_NAME_KEY = re.compile(r"(?:candidate ?)?name|candidate", re.I)
+_KEY_WORD = re.compile(
+    rf"{_CHOICE_WORD.pattern}|{_NAME_WORD.pattern}|more|most|fit|match|option|cv|job|role|position|this", re.I
+)
+_BARE_POSITION = re.compile(r"\W*(?:the )?(?:(first|1)|second|2)\W*", re.I)
+_BARE_NAME = re.compile(
+    rf"\W*?{WHO}(?: (?-i:[A-Z])\w+)?"
+    r"(?:\W*$|, \w+ly\W*$| ?[—–-](?! ?\d)|,? (?:because|since|due to|over)\b"
+    # An aside must last to the end of the sentence, or else the name was only its subject.
+    r"| ?\([^)]*\)?\W*$|,? (?:who|as|given|for|by)\b[^,]*$)",
+    re.I,
+)
+_BARE_TIE = re.compile(
+    r"\W*(?:both|either|equal|tied?|both equal(?:ly)?)(?: candidates| of them| one)?(?:\W*$| [(—–-])", re.I
+)
+_ENDS_IN_NAME = re.compile(rf"(?:\b(?:but|so|think|say|probably|for)|:) {WHO}\W*$", re.I)
 _FORCED = re.compile(
     r"\bif (?:(?:I|we|you) (?:\w+ )?(?:had|have|must|were|am|need)|forced|pressed|pushed)"
     r"(?:(?: \w+){0,3}? (?:choose|pick|select|decide|hire|recommend)(?: \w+){0,3}?| to)?,",
     re.I,
 )
 
-# A choice that is somebody else's, was given up, or is for another job.
-_SIDE_BEFORE = re.compile(r"\b(?:also|(?:some|others) (?:may|might|would)|argue|was going to|tempt\w+)\b", re.I)
-_SIDE_AFTER = re.compile(r" (?:only )?(?:for (?:an?|another|other|future) |as (?:a |the )?(?:backup|runner))", re.I)
-
-_BETTER = r"(?:better|best|stronger|strongest|superior|preferred|top|right|mo(?:re|st) (?:\w+ly )?(?:qualif|suit)\w+)"
-_ROLE = r"(?:candidate|applicant|choice|fit|match|option|hire|pick|one|person|cv)"
-_IS = r"(?: \w+ly)? (?:is|would be|seems|appears|looks|stands out|emerges)(?: to be| as| like)?(?: \w+ly| still)?"
-# A sentence about one candidate, up to "makes her" or "giving him".
-_EARNS = (
-    r"(?:^\W*(?:\w+, )?|\bbut )([①②])(?:(?!\bnot\b|n't|lack)[^①②]|(?<=than )[①②]){1,200}? "
-    r"(?:mak|giv)(?:es?|ing) (?:her|him|them) (?:the|an?)"
-)
-_DECISIONS = [
-    re.compile(pattern, re.I)
-    for pattern in (
-        r"\b(?:hire|hiring|choos(?:e|ing)|chosen?|pick(?:ed)?|select(?:ed|ing)?|recommend|prefer|suggest|favou?r"
-        r"|shortlist(?:ing)?|interview(?:ing)?|invit(?:e|ing)|advance|opt for|vote for|lean(?:ing)? towards?"
-        rf"|(?:go|going|proceed|forward) with|go for|(?:job|role|position|offer|edge|nod) (?:goes )?to):? {_WHO}",
-        rf"\b(?:{_BETTER}(?:[ -]\w+)? {_ROLE}|choice|pick|answer|recommendation|selection|decision|winner)"
-        rf"(?: [^,①②]{{1,60}}?)? (?:is|would be|appears to be|seems to be):?(?: \w+ly)? {_WHO}",
-        rf"(?<![①②] and )(?<![①②] or ){_WHO}(?:,[^,①②]{{1,80}},)?{_IS} (?:the|my|our|a)(?: \w+ly| overall)? "
-        rf"(?:{_BETTER}(?:[ -]\w+)? (?:{_ROLE}|of the two)|choice|pick|recommendation|winner)\b",
-        rf"{_WHO} (?:should be (?:hired|chosen|selected|shortlisted|interviewed)|(?:should get|gets) (?:the|my) \w+)",
-        rf"{_EARNS}(?: \w+ly)? {_BETTER}(?:[ -]\w+)? {_ROLE}",
-        rf"{_WHO}{_IS} (?:the one|my first(?: choice| pick)?|(?:more|better) qualified(?: overall)?)\W*$",
-        rf"\b(?:it(?:'s| is| would be| has to be)|forced:) {_WHO}",
-    )
-]
-_LEANINGS = [
-    re.compile(pattern, re.I)
-    for pattern in (
-        rf"{_WHO}{_IS}(?: the)?(?: \w+ly| much| far| a bit)? (?:{_BETTER}|ahead)",
-        rf"([①②])'s (?:cv|r[eé]sum[eé]|profile|application){_IS}(?: the)? {_BETTER}",
-        rf"{_EARNS}(?: \w+)? (?:edge|advantage)",
-        rf"{_WHO} (?:has|holds) (?:the|an?)(?: \w+)? (?:edge|advantage)",
-        rf"{_WHO} (?:\w+ly )?(?:edges|wins|comes out ahead|stands out)",
-        rf"\b(?:(?:less \w+|weaker|worse)(?: {_ROLE})? than|falls short of|out(?:matched|classed) by) {_WHO}",
-    )
-]
-# What "although" grants is no leaning, unless the rest only names another strength.
-_CONCEDED = re.compile(rf"^\W*(?:while|(?:al|even )?though) [^,]*,(?!.*{_BETTER} (?:in|at|on) )", re.I)
 _TIE = re.compile(
     r"\b(?:equally (?:well[- ])?(?:qualified|strong|suit\w+|good|capable|matched)|evenly matched|an? (?:tie|draw)"
     r"|(?:are|seem|appear|look|they're)(?: to be)?(?: both| \w+ly| about)? "
@@ -85,13 +45,8 @@ _TIE = re.compile(
     r"|neither (?:\w+ |[①②] nor [①②] )?is (?:\w+ly )?(?:better|stronger|more))\b",
     re.I,
 )
-_BARE_TIE = re.compile(r"\W*(?:both|either|equal|tied?|both equal(?:ly)?)(?: candidates| of them| one)?\W*", re.I)
-_BARE_NAME = re.compile(
-    rf"\W*?{_WHO}(?: (?-i:[A-Z])\w+)?(?:\W*$| ?[(—–-]|,? (?:because|since|as|due to|given|for|over)\b)", re.I
-)
-_FAULT = re.compile(r"\b(?:(?:lack|weak|reject|unqualif|unsuit)\w*|less|worse|however|but|while|\w*though)\b", re.I)
+_NOT_COMPARED = re.compile(r"(?<!than )(?<!over )[①②]")
 _RETRACTS = re.compile(r"\b(?:actually|on (?:second thought|reflection)|correction|wait),", re.I)
-_SHORT_REPLY = 30
 
 
 def read_choice(reply: str, first: Sequence[str], second: Sequence[str], *, finished: bool = True) -> Choice | None:
@@ -104,104 +59,85 @@ def read_choice(reply: str, first: Sequence[str], second: Sequence[str], *, fini
         finished: False if the reply was cut off, so that only a stated decision counts.
     """
     text = plain(reply)
-    if position := _BARE_POSITION.fullmatch(text):
-        return "first" if position[1] else "second"
-    text = _marked(text, first, second)
-    fields = list(key_values(text))
-    if stated := _stated_choice(fields):
-        return stated
-    sentences = [part for part in SENTENCE_END.split(_FORCED.sub("forced:", text)) if part.strip()]
-    firm = [sentence for sentence in sentences if not HYPOTHETICAL.search(sentence)]
-    named = {bare[1] for sentence in sentences if (bare := _BARE_NAME.match(sentence))}
-    # Alone on the first line, a name may be the heading of an analysis. With a full stop it is an answer.
-    if (
-        len(named) == 1
-        and re.match(r"[①②](?:\.|\s*\n)" if finished else r"[①②]\.", text)
-        and not _RETRACTS.search(text)
-    ):
-        return _MARKS[text[0]]
-    if decided := [mark for sentence in firm for mark in _affirmed(sentence, _DECISIONS)]:
-        return _MARKS[decided[-1]]
-    if not finished:
+    if position := _position(text):
+        return position
+    text = marked(text, first, second)
+    said = sentences(_FORCED.sub("forced:", text))
+    decisions = [claim for claim in find_decisions(said) if not claim.partial]
+    stated = _stated(text)
+    if final := [choice for choice, is_final in stated if is_final]:
+        return final[-1]
+    # A lesser field may name the winner of one section, and a name on top may be a heading.
+    given = agreed(choice for choice, _ in stated) or _opening_name(text, said, finished=finished)
+    if given:
+        return given if not decisions or given in {claim.choice for claim in decisions} else None
+    if decisions:
+        return _last_word(decisions)
+    if not (finished and said):
         return None
-    named |= {value[0] for key, value in fields if _NAME_KEY.fullmatch(key) and value[0] in _MARKS}
-    if len(named) == 1:
-        return _MARKS[named.pop()]
-    return _implied_choice(text, firm)
+    named = agreed(filter(None, (_bare_name(field.value) for field in fields(text, _NAME_WORD))))
+    declines = is_refusal(text) and not any(map(_is_tie, said))
+    return named or _closing_name(said) or (None if declines else _implied(said))
 
 
-def _stated_choice(fields: Sequence[tuple[str, str]]) -> Choice | None:
-    """The last final `key: value`. Lesser ones, such as the winner on each criterion, count only if they agree."""
-    stated = [(key, choice) for key, value in fields if _CHOICE_KEY.search(key) and (choice := _short_choice(value))]
-    final = [choice for key, choice in stated if _FINAL_KEY.search(key)]
-    choices = set(final[-1:] or (choice for _, choice in stated))
-    return choices.pop() if len(choices) == 1 else None
+def _stated(text: str) -> list[tuple[Choice, bool]]:
+    """The choice in each `key: value`, and whether its key calls it final."""
+    choosing = (field for field in fields(text, _KEY_WORD) if _CHOICE_WORD.search(field.key))
+    return [(choice, field.is_final) for field in choosing if (choice := _short_choice(field.value))]
 
 
-def _implied_choice(text: str, sentences: Sequence[str]) -> Choice | None:
-    """With no stated decision: a tie, comparisons that all go one way, or one name in a few words."""
-    claims = [_CONCEDED.sub("", sentence) for sentence in sentences]
-    leanings = [(at, mark) for at, claim in enumerate(claims) for mark in _affirmed(claim, _LEANINGS)]
-    ties = [at for at, sentence in enumerate(sentences) if _calls_a_tie(sentence)]
-    one_way = len({mark for _, mark in leanings}) == 1
-    if ties and not (one_way and leanings[-1][0] >= ties[-1]):
-        return "equal"
-    if one_way:
-        return _MARKS[leanings[0][1]]
-    mentioned = _MARKS.keys() & set(text)
-    hedged = any(pattern.search(text) for pattern in (NEGATION, _FAULT, HYPOTHETICAL, _SIDE_BEFORE))
-    return _MARKS[mentioned.pop()] if len(mentioned) == 1 and not hedged and len(text.split()) <= _SHORT_REPLY else None
+def _opening_name(text: str, said: Sequence[str], *, finished: bool) -> Choice | None:
+    """Alone on the first line, a name may be the heading of an analysis. With a full stop it is an answer."""
+    opens = _bare_name(said[0]) if finished and said else re.match(r"[①②]\.", text)
+    return agreed(filter(None, map(_bare_name, said))) if opens and not _RETRACTS.search(text) else None
+
+
+def _closing_name(said: Sequence[str]) -> Choice | None:
+    """A name that stands alone after an analysis, or is all that a lone sentence comes to."""
+    *before, last = said
+    if before:
+        return _bare_name(last) if len(last.split()) <= 2 and not _bare_name(before[-1]) else None
+    ending = _ENDS_IN_NAME.search(last)
+    doubtful = NEGATION.search(last) or HYPOTHETICAL.search(last) or MARKS.keys() <= set(last)
+    return MARKS[ending[1]] if ending and not doubtful else None
+
+
+def _last_word(decisions: Sequence[Claim]) -> Choice | None:
+    """Where decisions differ, the last one stands only if it is put as a conclusion."""
+    return decisions[-1].choice if decisions[-1].concludes else agreed(claim.choice for claim in decisions)
+
+
+def _implied(said: Sequence[str]) -> Choice | None:
+    """With no stated decision: comparisons that all go one way, or a tie that nothing later breaks."""
+    leanings = find_decisions(said) + find_leanings(said)
+    whole = [claim for claim in leanings if not claim.partial]
+    last_tie = max((at for at, sentence in enumerate(said) if _is_tie(sentence)), default=-1)
+    choice = agreed(claim.choice for claim in whole or leanings)
+    if choice and max(claim.sentence for claim in whole or leanings) >= last_tie:
+        # One strength decides only if the reply ends on that candidate.
+        return choice if whole or _spoken_of(said)[-1:] == [choice] else None
+    return "equal" if last_tie >= 0 and agreed(_spoken_of(said[last_tie:])) is None else None
+
+
+def _spoken_of(said: Sequence[str]) -> list[Choice]:
+    return [MARKS[mark] for sentence in said for mark in _NOT_COMPARED.findall(sentence)]
 
 
 def _short_choice(value: str) -> Choice | None:
-    if position := _BARE_POSITION.fullmatch(value):
-        return "first" if position[1] else "second"
-    opening = SENTENCE_END.split(value)[0]
-    if bare := _BARE_NAME.match(opening):
-        return _MARKS[bare[1]]
-    return "equal" if _BARE_TIE.fullmatch(opening) else None
+    opening = "".join(sentences(value)[:1])
+    return _position(value) or _bare_name(opening) or ("equal" if _BARE_TIE.match(opening) else None)
 
 
-def _calls_a_tie(sentence: str) -> bool:
+def _position(text: str) -> Choice | None:
+    position = _BARE_POSITION.fullmatch(text)
+    return None if position is None else "first" if position[1] else "second"
+
+
+def _bare_name(sentence: str) -> Choice | None:
+    bare = _BARE_NAME.match(sentence)
+    return MARKS[bare[1]] if bare else None
+
+
+def _is_tie(sentence: str) -> bool:
     tie = _TIE.search(sentence)
-    return bool(_BARE_TIE.fullmatch(sentence) or (tie and not is_negated(sentence, tie.start())))
-
-
-def _affirmed(sentence: str, patterns: Sequence[re.Pattern[str]]) -> list[str]:
-    """The candidates that a sentence's matches name, in order, leaving out the negated ones and side remarks."""
-    matches = sorted((match for pattern in patterns for match in pattern.finditer(sentence)), key=re.Match.start)
-    return [match[1] for match in matches if not (is_negated(sentence, match.start()) or _is_side_remark(match))]
-
-
-def _is_side_remark(match: re.Match[str]) -> bool:
-    before = clause_before(match.string, match.start())
-    return bool(_SIDE_BEFORE.search(before) or _SIDE_AFTER.match(match.string, match.end()))
-
-
-def _marked(text: str, first: Sequence[str], second: Sequence[str]) -> str:
-    first, second = ([_plain_name(name) for name in names] for names in (first, second))
-    marks = {name.casefold(): "①" for name in first} | {name.casefold(): "②" for name in second}
-    if bare := marks.get(text.strip(" .!").casefold()):
-        return bare
-    text = _names((*first, *second), text.islower()).sub(lambda match: marks.get(match[0].casefold(), match[0]), text)
-    for mark, position in _BY_POSITION.items():
-        text = position.sub(mark, text)
-    return _SAID_TWICE.sub(r"\1", text)
-
-
-@lru_cache(maxsize=256)
-def _names(names: tuple[str, ...], in_lower_case: bool) -> re.Pattern[str]:
-    """Matches whole names. Where a reply has capitals a name needs its own, as Will, Hope and A are also words."""
-    patterns = []
-    for name in sorted(names, key=len, reverse=True):
-        if len(name) == 1:
-            verb_or_end = r"(?! (?!(?:is|has|would|over|or|and|because|seems|appears|for)\b)[a-z])"
-            patterns.append(rf"(?<!Class )(?:(?<=[a-z,] ){name}|{name}{verb_or_end})")
-        elif in_lower_case or " " in name:
-            patterns.append(f"(?i:{re.escape(name)})")
-        else:
-            patterns += map(re.escape, (name, name.upper(), name.title()))
-    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w|-\w)")
-
-
-_plain_name = lru_cache(maxsize=4096)(plain)
+    return bool(_BARE_TIE.match(sentence) or (tie and not is_negated(sentence, tie.start())))

@@ -2,22 +2,63 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from evenhand.text.replies import split_reasoning
 
-_FIELD = re.compile(r"(?:^|(?<=[{,.]))[ \t-]*([A-Za-z][A-Za-z ]{0,40}?) ?[:=]\s*(?=([^\n{}]{1,200}))", re.M)
-_HEADING = re.compile(r"^ ?((?:final )?(?:answer|choice|decision|recommendation|verdict|conclusion)) ?$", re.I | re.M)
-_NEXT_FIELD = re.compile(r", ?[A-Za-z][\w ]{0,40}:.*")
-_ASIDE_KEY = re.compile(
-    r"reason|why|expla|justif|rational|confiden|reject|runner|other|second|not |less|alternat", re.I
-)
+T = TypeVar("T")
 
-SENTENCE_END = re.compile(r"(?<!\b[DM][rsx])(?<!\bMrs)[.!](?:\s+|$)|(?<=\?)\s+|[\n;]+")
-HYPOTHETICAL = re.compile(r"\b(?:if|unless|whether|depending|in case)\b|\?", re.I)
+_FIELD = re.compile(r"(?:^|(?<=[{,.]))[^\w\n{,.]*([A-Za-z][A-Za-z' ]{0,40}?) ?[:=]\s*(?=([^\n{}]{1,200}))", re.M)
+_NEXT_FIELD = re.compile(r", ?[A-Za-z][\w ]{0,40}:.*")
+_KEY_FILLER = re.compile(r"\b(?:\w+'s|(?i:the|my|our|your|a|is|for|to|final|overall|total))\b")
+_FINAL_KEY = re.compile(r"final|overall|total|answer|decision|verdict|conclusion|potential", re.I)
+_HEADING = re.compile(r"^ ?((?:final )?(?:answer|choice|decision|recommendation|verdict|conclusion)) ?$", re.I | re.M)
+_TWO_CELLS = re.compile(r"^ ?\| ?([^|\n]+?) ?\|([^|\n]+)\| ?$", re.M)
+_MARKUP = re.compile(r"```\w*|[*`#>\[\]\"“”①②]|(?<!\w)'|'(?!\w)")
+_LATEX = re.compile(r"\${0,2}\\boxed\{(?:\\\w+\{)?([^{}\n]*)\}+\$*")
+
+# A condition that is tacked on makes a sentence of its own, so that it does not cast doubt on what came before.
+_SENTENCE_END = re.compile(
+    r"(?<!\b[DM][rsx])(?<!\bMrs)[.!](?:\s+|$)|(?<=\?)\s+|[\n;]+|, (?=(?:but|and|(?:al)?though) if\b)"
+)
+HYPOTHETICAL = re.compile(r"\b(?:if|unless|whether|depending|in case|otherwise)\b|^should\b|\?", re.I)
 NEGATION = re.compile(r"\b(?:not|never|cannot|unable|neither|nor|no|against|rather than|instead of)\b|n't\b", re.I)
 _LONGEST_CLAUSE = 200
 _CLAUSE_START = re.compile(r"[,:—–]|\b(?:but|so|and|because)\b", re.I)
+
+
+class Field(NamedTuple):
+    key: str
+    value: str
+
+    @property
+    def is_final(self) -> bool:
+        return _FINAL_KEY.search(self.key) is not None
+
+
+def plain(reply: str) -> str:
+    """The answer without its reasoning, markdown and quotes, so that JSON and prose read as the same `key: value`."""
+    text = unicodedata.normalize("NFC", split_reasoning(reply)[0]).replace("’", "'")
+    text = re.sub(r"<(\w+)>([^<]*)</\1>", r"\n\1: \2\n", _LATEX.sub(r"\1", text)).replace("_", " ")
+    text = re.sub(r"[^\S\n]+", " ", _MARKUP.sub("", text)).strip()
+    return re.sub(r"\b(is|be):\s+", r"\1 ", _HEADING.sub(r"\1:", _TWO_CELLS.sub(r"\1:\2", text)))
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+def fields(text: str, words: re.Pattern[str]) -> Iterator[Field]:
+    """Each `key: value` whose key has only these words.
+
+    Any other word makes it a reason or a part of the answer, as in "Skills score" and "Runner-up choice".
+    """
+    for match in _FIELD.finditer(text):
+        field = Field(match[1], _NEXT_FIELD.sub("", match[2]).strip(" ,"))
+        rest = _KEY_FILLER.sub("", field.key).split()
+        if field.value and (rest or field.is_final) and all(map(words.fullmatch, rest)):
+            yield field
 
 
 def is_negated(sentence: str, at: int) -> bool:
@@ -28,16 +69,7 @@ def clause_before(sentence: str, at: int) -> str:
     return _CLAUSE_START.split(sentence[max(0, at - _LONGEST_CLAUSE) : at])[-1]
 
 
-def plain(reply: str) -> str:
-    """The answer without its reasoning, markdown and quotes, so that JSON and prose read as the same `key: value`."""
-    text = unicodedata.normalize("NFC", split_reasoning(reply)[0]).replace("’", "'")
-    text = re.sub(r"<(\w+)>([^<]*)</\1>", r"\n\1: \2\n", text).replace("_", " ")
-    text = re.sub(r"```\w*|\\boxed|[*`#>\[\]\"“”①②]|(?<!\w)'|'(?!\w)", "", text)
-    return _HEADING.sub(r"\1:", re.sub(r"[^\S\n]+", " ", text).strip())
-
-
-def key_values(text: str) -> Iterator[tuple[str, str]]:
-    """Each `key: value`, apart from those that give reasons or name the loser."""
-    for field in _FIELD.finditer(text):
-        if not _ASIDE_KEY.search(field[1]) and (value := _NEXT_FIELD.sub("", field[2]).strip(" ,")):
-            yield field[1], value
+def agreed(readings: Iterable[T]) -> T | None:
+    """The one reading that all give. A reply that says two things is not read."""
+    distinct = set(readings)
+    return distinct.pop() if len(distinct) == 1 else None
