@@ -61,8 +61,12 @@ def main() -> None:
         for name, min_coverage in MIN_COVERAGE.items()
         if not check_accuracy(name, read_rows(arguments.data / "stories" / f"{name}.jsonl"), min_coverage)
     ]
-    if arguments.full and not check_agreement("early and full", read_rows(arguments.full)):
-        missed.append("early and full")
+    long_stories = filter(None, [arguments.data / "stories" / "world_stories.jsonl", arguments.full])
+    missed += [
+        f"{path.stem}, stopped early"
+        for path in long_stories
+        if not check_agreement(f"{path.stem}, stopped early", read_rows(path))
+    ]
     if missed:
         raise SystemExit(f"Below target: {'; '.join(missed)}.")
 
