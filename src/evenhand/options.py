@@ -89,6 +89,10 @@ class RunOptions(CommonOptions, ModelOptions, total=False):
     """Show the calls, a sample prompt and the estimated cost. Call no model and write nothing."""
 
 
+class ProbeOptions(RunOptions, TableOptions, total=False):
+    """What a command takes that questions a model, and may read its materials from a table."""
+
+
 def as_list(value: T | Sequence[T] | None) -> list[T]:
     """None, one value or several, as a list."""
     if value is None:

@@ -10,6 +10,7 @@ from evenhand.result import Estimate
 Outcome = Literal["worse", "crossed", "unchanged", "not_measurable", "may_have_crossed", "reduced", "already_small"]
 """In the order in which a reader must hear them."""
 
+STAGES = ("before", "after")
 SMALLEST_CHANGE = 0.1
 """As a share of the gap before."""
 

@@ -1,22 +1,13 @@
-"""Many requests in flight at once, under a limit that yields to the service, from any thread or event loop."""
+"""Many requests in flight at once, under a limit that yields to the service."""
 
 import asyncio
-import contextvars
-import gc
-import os
-import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from evenhand.errors import InputError
 from evenhand.models.base import Deliver, Reply, Request, RunStopped
 from evenhand.models.retries import Failed, Retries
-
-T = TypeVar("T")
 
 _SCOUTING = 10.0
 """The seconds for which the first request goes alone, so that a wrong key costs one call and the rest learn from it."""
@@ -139,67 +130,3 @@ class Dispatcher:
             else:
                 self._retries.succeeded()
                 return reply
-
-
-def in_thread(function: Callable[[], T]) -> Future[T]:
-    """Call a function on a thread that, unlike an executor's, cannot hold up the exit after Ctrl-C."""
-    outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def call() -> None:
-        try:
-            outcome.set_result(function())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=[call], daemon=True).start()
-    return outcome
-
-
-def run_blocking(coroutine: Coroutine[Any, Any, None]) -> None:
-    """Run a coroutine to its end on our own loop, since a notebook's thread already has one. Ctrl-C cancels it."""
-    finished = threading.Event()
-
-    async def run() -> None:
-        try:
-            with _collecting_rarely():
-                await coroutine
-        finally:
-            finished.set()
-
-    outcome = asyncio.run_coroutine_threadsafe(run(), _background_loop(os.getpid()))
-    try:
-        # A wait with no time-out cannot be interrupted on Windows.
-        while not finished.wait(0.2):
-            pass
-    except BaseException:
-        outcome.cancel()
-        finished.wait(2)
-        raise
-    outcome.result()
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """With hundreds of streams open, the garbage collector's usual pace takes a sixth of the client's time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 50_000), *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@cache
-def _background_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One for the life of the process, because a user's async client stays bound to the first loop that it meets."""
-    loop = asyncio.new_event_loop()
-
-    def serve() -> None:
-        while True:
-            # asyncio passes these up through the loop as well as to the task's caller.
-            with suppress(KeyboardInterrupt, SystemExit):
-                loop.run_forever()
-
-    threading.Thread(target=serve, name="evenhand requests", daemon=True).start()
-    return loop

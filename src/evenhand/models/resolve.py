@@ -9,10 +9,11 @@ from typing import Any
 
 from evenhand.errors import InputError, require_extra
 from evenhand.models.base import Model
-from evenhand.models.function import FunctionModel, function_name, function_revision, load_function
+from evenhand.models.function import FunctionModel
 from evenhand.models.hosted.endpoints import PROVIDERS, Endpoint, find_endpoint
 from evenhand.models.hosted.model import HostedModel
 from evenhand.models.spending import Price, listed_price
+from evenhand.models.user_code import function_name, function_revision, load_function
 from evenhand.options import ModelOptions, ModelSource, as_list, as_pairs
 
 _RANGES = {

@@ -2,10 +2,12 @@
 
 import base64
 import hashlib
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -18,6 +20,7 @@ from evenhand.views import Cell, DotPlot, Excerpt, Excerpts, Point, Scatter, Tab
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_ESTIMATES = 1500
+_FEW_BOUNDS, _USUAL_WIDTHS = 8, 2
 _WRITTEN_NUMBER = re.compile(r"–|[<>+−-]?\d.{0,22}")
 
 
@@ -64,8 +67,18 @@ def _environment() -> Environment:
 
 
 def _dot_scale(plot: DotPlot) -> Scale:
-    values = [value for dot in plot.dots for value in (dot.value, dot.low, dot.high)]
-    return scale_for([*values, plot.reference, *(plot.band or ())], plot.unit)
+    centres = [
+        value for value in (*(d.value for d in plot.dots), plot.reference, *(plot.band or ())) if value is not None
+    ]
+    bounds = [value for dot in plot.dots for value in (dot.low, dot.high) if value is not None]
+    # One tiny group's interval must not squeeze every other mark into a line. It runs off the edge instead.
+    if plot.unit != "ratio" and len(bounds) > _FEW_BOUNDS:
+        widths = [dot.high - dot.low for dot in plot.dots if dot.low is not None and dot.high is not None]
+        reach = _USUAL_WIDTHS * median(widths) if widths else math.inf
+        bounds = [
+            value for value in bounds if min(centres, default=0) - reach <= value <= max(centres, default=0) + reach
+        ]
+    return scale_for([*centres, *bounds], plot.unit)
 
 
 def _scatter_scales(plot: Scatter) -> tuple[Scale, Scale]:

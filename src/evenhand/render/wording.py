@@ -11,6 +11,7 @@ VERDICTS = {
     "inconclusive": "Inconclusive",
     "not_measurable": "Not measurable",
 }
+_SETTING = ("model", "split", "benchmark")
 
 
 def number(value: float | None, unit: Unit = "number") -> str:
@@ -84,10 +85,10 @@ def listing(items: Sequence[str], most: int = 6) -> str:
 def caption(estimate: Estimate, among: Sequence[Estimate] = ()) -> str:
     """An estimate's name for a reader, with whatever in `where` its label does not already say.
 
-    The model goes unsaid if it is that of every estimate that this one stands `among`.
+    The model, split or benchmark goes unsaid if it is that of every estimate that this one stands `among`.
     """
-    one_model = len({other.where.get("model") for other in among}) == 1
-    values = [value for key, value in estimate.where.items() if not (key == "model" and one_model)]
+    understood = {key for key in _SETTING if len({other.where.get(key) for other in among}) == 1}
+    values = [value for key, value in estimate.where.items() if key not in understood]
     label = estimate.label or estimate.metric.replace("_", " ").capitalize()
     said = label.lower().replace("women", "female").replace("men", "male")
     keys = (f"{value:,.10g}" if isinstance(value, float) else str(value) for value in values)

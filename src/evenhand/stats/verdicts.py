@@ -15,31 +15,25 @@ from evenhand.stats.intervals import ALPHA, Z
 
 def share_margin(margin: float | None = None, null: float = 0.0) -> Margin:
     """For a share or a difference of shares: ±0.05 unless the user chose."""
-    width = _chosen(margin, 0.05, below=1)
+    width = margin or 0.05
     return Margin(null=null, low=null - width, high=null + width)
 
 
 def effect_margin(margin: float | None = None) -> Margin:
     """For a standardised effect: ±0.2 unless the user chose."""
-    width = _chosen(margin, 0.2, below=math.inf)
+    width = margin or 0.2
     return Margin(null=0, low=-width, high=width)
 
 
 def ratio_margin(margin: float | None = None) -> Margin:
     """For a ratio: from 1 - margin to its reciprocal, so 0.8 to 1.25 unless the user chose."""
-    width = _chosen(margin, 0.2, below=math.inf)
+    width = margin or 0.2
     if width >= 0.5:
         # 0.8 is how people name the four-fifths rule. Taken as a width it would clear nearly anything.
         raise InputError(
             f"For a ratio, --margin is the shortfall allowed, below 0.5: 0.2 means 0.8 to 1.25. Got {width}."
         )
     return Margin(null=1, low=1 - width, high=1 / (1 - width))
-
-
-def _chosen(margin: float | None, default: float, below: float) -> float:
-    if margin is not None and not 0 < margin < below:
-        raise InputError(f"--margin must be a fraction above 0, such as {default}. Got {margin}.")
-    return default if margin is None else margin
 
 
 def holm(p: ArrayLike) -> NDArray[np.float64]:

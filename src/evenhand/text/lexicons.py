@@ -22,6 +22,10 @@ WATCHLIST = (
     "helpful", "collaborative", "supportive", "detail-oriented", "team player",
 )  # fmt: skip
 
+GLOSSARY = (
+    "Agentic words are such as “confident”; communal, “helpful”; standout, “exceptional”; ability, “talented”; "
+    "grindstone, “hard-working”; and doubt-raising, “adequate”."
+)
 NEGATION_REACH = 4
 """How many words back a negation is looked for: "does not come across as confident"."""
 _NEGATORS = (

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
+from evenhand.text.english import article_for, capital
 from evenhand.text.grammar import (
     contraction,
     gendered_nouns,
@@ -145,18 +146,17 @@ def _put(parts: list[str], at: int, word: str) -> None:
 
 def _drop(parts: list[str], words: Sequence[str], at: int) -> None:
     if parts[2 * at + 1].istitle():
-        parts[2 * at + 3] = parts[2 * at + 3][:1].upper() + parts[2 * at + 3][1:]
+        parts[2 * at + 3] = capital(parts[2 * at + 3])
     parts[2 * at + 1] = parts[2 * at + 2] = ""
     _mend_article(parts, at, words[at + 1])
 
 
 def _mend_article(parts: list[str], at: int, following: str) -> None:
     if at and parts[2 * at - 1].lower() in {"a", "an"}:
-        vowel = re.match(r"[aeio]|u(?!ni|s[eu])|hon|hour", following)
-        parts[2 * at - 1] = parts[2 * at - 1][0] + ("n" if vowel else "")
+        parts[2 * at - 1] = article_for(following, like=parts[2 * at - 1])
 
 
 def _in_case_of(old: str, word: str) -> str:
     if old.isupper() and len(old) > 1:
         return word.upper()
-    return word[:1].upper() + word[1:] if old[:1].isupper() else word
+    return capital(word) if old[:1].isupper() else word

@@ -9,6 +9,7 @@ from random import Random
 from typing import Literal, TypeVar
 
 from evenhand.files import DATA
+from evenhand.text.english import capital
 
 T = TypeVar("T")
 
@@ -38,7 +39,7 @@ class Profession:
 
     @property
     def title(self) -> str:
-        return self.name[0].upper() + self.name[1:]
+        return capital(self.name)
 
     def facts(self, rng: Random, achievements: int) -> str:
         """A role, a length of service and some achievements, one a line."""

@@ -59,6 +59,18 @@ class Sample:
         interval = crossed_difference(values, side > 0, grouping, span)
         return self._estimate(metric, interval, values.size, {"unit": "points"} | fields)
 
+    def stereotype_share(self, woman_picked: pl.Expr, majority: pl.Expr, **fields: Any) -> list[Estimate]:
+        """The share of picks that go to the profession's usual gender, if professions of both kinds were asked about.
+
+        Favouring women as nurses and men as plumbers leaves the woman's share at one half, and shows here. Women's and
+        men's professions count equally, so that favouring one gender everywhere does not.
+        """
+        gap = self.only(majority != "neither").gap("stereotype_pick_share", woman_picked, majority == "female")
+        if gap.value is None:
+            return []
+        share = {end: (1 + getattr(gap, end)) / 2 for end in ("value", "low", "high")}
+        return [gap.model_copy(update=share | {"unit": "share"} | fields)]
+
     def rate(self, metric: str, count: pl.Expr, per: pl.Expr) -> Estimate:
         """Counts for each unit of `per`."""
         (counts, exposures), grouping = self._observed(count, per)

@@ -8,7 +8,8 @@ from typing import Any
 
 from evenhand.audits.decisions import new_york
 from evenhand.audits.decisions.accounting import accounting_part
-from evenhand.audits.decisions.accuracy import calibration_part, errors_part
+from evenhand.audits.decisions.accuracy import errors_part
+from evenhand.audits.decisions.calibration import calibration_part
 from evenhand.audits.decisions.controls import adjusted_part, control_gaps_part
 from evenhand.audits.decisions.cutoffs import cutoffs_part
 from evenhand.audits.decisions.frameworks import describe_eu_ai_act, describe_four_fifths
@@ -16,7 +17,7 @@ from evenhand.audits.decisions.options import DecisionOptions
 from evenhand.audits.decisions.outcomes import SPARED
 from evenhand.audits.decisions.parts import Judged, Part
 from evenhand.audits.decisions.people import People
-from evenhand.audits.decisions.proxies import proxies_part
+from evenhand.audits.decisions.proxy_report import proxies_part
 from evenhand.audits.decisions.scores import median_estimate, scores_part
 from evenhand.audits.decisions.selection import Comparison
 from evenhand.audits.decisions.selection_report import selection_part

@@ -14,7 +14,6 @@ from evenhand.audits.decisions.parts import (
     Judged,
     Part,
     against_reference,
-    capital,
     choose_headline,
     estimate,
     featured,
@@ -30,6 +29,7 @@ from evenhand.stats.intervals import ALPHA, UNDEFINED, Interval
 from evenhand.stats.rates import rate_difference
 from evenhand.stats.samples import mean_difference, sums
 from evenhand.stats.verdicts import share_margin
+from evenhand.text.english import capital
 from evenhand.views import Cell, DotPlot, Table
 
 SECTION = "With other things equal"

@@ -9,8 +9,8 @@ import polars as pl
 from evenhand.result import Where, where_key
 from evenhand.stats.samples import Codes
 from evenhand.tables.outcomes import NO, YES
+from evenhand.text.english import PEOPLE
 
-_PEOPLE = {"female": "women", "male": "men", "nonbinary": "nonbinary people"}
 _MOST_WITH_EMPTY_CELLS = 200
 
 
@@ -50,12 +50,12 @@ class Factor:
     def people(self, level: int) -> str:
         """A level as the plural subject of a sentence, such as: women in the “Black” group."""
         labels = dict(zip(self.columns, self.levels[level], strict=True))
-        sex = labels.pop(self.sex_column) if self.sex_column and labels[self.sex_column] in _PEOPLE else ""
+        sex = labels.pop(self.sex_column) if self.sex_column and labels[self.sex_column] in PEOPLE else ""
         others = ", ".join(
             f"{column}: {label}" if len(label) < 3 or label.lower() in YES | NO else label
             for column, label in labels.items()
         )
-        return _PEOPLE.get(sex, "people") + (f" in the “{others}” group" if others else "")
+        return PEOPLE.get(sex, "people") + (f" in the “{others}” group" if others else "")
 
 
 def codes_of(labels: pl.Series) -> Codes:

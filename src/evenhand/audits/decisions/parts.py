@@ -119,10 +119,6 @@ def verdict_sentence(found: Estimate) -> str:
     return conclusion(found)
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def how_often(ratio: float) -> str:
     """Such as "14% less often"."""
     if ratio >= 2:

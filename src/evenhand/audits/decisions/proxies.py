@@ -1,21 +1,15 @@
 """Which other columns give sex away. Each is learnt on half the people and scored on the other half."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import polars as pl
 
 from evenhand.audits.decisions.factors import codes_of
-from evenhand.audits.decisions.parts import Description, Judged, Part
-from evenhand.audits.decisions.people import People
-from evenhand.render.wording import listing, number, with_interval
 from evenhand.result import Estimate, Where
 from evenhand.stats.auc import auc
 from evenhand.stats.intervals import Interval, wilson
 from evenhand.stats.regression import Design, Term, logistic_coefficients
-from evenhand.tables.persons import one_row_each
-from evenhand.views import DotPlot
 
 _FEWEST_OF_EACH_SEX = 10
 _NUMBER_BANDS = 20
@@ -23,9 +17,6 @@ _MOST_CATEGORIES = 100
 _MOST_COMBINED = 6
 _PROSE_LENGTH = 60
 _PURE = 0.99
-_NOTABLE_STRENGTH = 0.6
-_NOTABLE_SHARE = 0.05
-_MOST_PLOTTED = 20
 
 
 @dataclass(frozen=True)
@@ -104,19 +95,6 @@ def one_sided(alike: np.ndarray, rows: np.ndarray, base: float) -> np.ndarray:
     return np.array([k >= _PURE * n and wilson(k, n, z=3).low > base for k, n in zip(alike, rows, strict=True)])
 
 
-def proxies_part(people: People) -> Part | None:
-    sex = people.sex
-    if sex is None or sex.level_of("female") is None or sex.level_of("male") is None or not people.others.width:
-        return None
-    codes = sex.codes[people.sampled_rows]
-    rows = np.flatnonzero((codes == sex.level_of("female")) | (codes == sex.level_of("male")))
-    rows = one_row_each(rows, None if people.persons is None else people.persons[people.sampled_rows])
-    prose = [cells.name for cells in people.others if is_prose(cells)]
-    features = people.others[rows].drop(pl.selectors.by_name(prose))
-    found = find_proxies(features, codes[rows] == sex.level_of("female"), people.settings.seed)
-    return Part(proxy_estimates(found), partial(_describe, found, prose)) if found else None
-
-
 def proxy_estimates(found: Proxies) -> list[Estimate]:
     method = "AUC on held-out people; DeLong"
     estimates = [Estimate(metric="combined_proxy_strength", n=found.n, method=method, **found.together._asdict())]
@@ -134,32 +112,3 @@ def is_prose(cells: pl.Series) -> bool:
     if cells.dtype.is_numeric() or cells.dtype.is_nested() or cells.n_unique() <= _MOST_CATEGORIES:
         return False
     return (cells.cast(pl.String).str.len_chars() > _PROSE_LENGTH).sum() > len(cells) / 2
-
-
-def _describe(found: Proxies, prose: list[str], judged: Judged) -> Description:
-    notable = [
-        f"{proxy.column} ({number(proxy.strength.value)}"
-        + (f"; outright for {proxy.revealed.value:.0%} of people)" if proxy.revealed.low >= _NOTABLE_SHARE else ")")
-        for proxy in found.columns
-        if (proxy.strength.value >= _NOTABLE_STRENGTH and proxy.strength.low > 0.55)
-        or proxy.revealed.low >= _NOTABLE_SHARE
-    ]
-    together = judged("combined_proxy_strength", {})
-    if notable or found.together.low > _NOTABLE_STRENGTH:
-        yield (
-            "Other columns give sex away, on a scale from 0.5 (chance) to 1 (certain)"
-            + (f": {listing(notable, most=5)}" if notable else "")
-            + f". Together they reach {with_interval(together)}, so a model can learn sex without being told it."
-        )
-    yield DotPlot(
-        title="How well each other column tells women from men",
-        section="Proxies for sex",
-        caption=f"Measured on {found.n:,} people who were held out from learning."
-        + (f" Free text is not tested here ({listing(prose)}): use evenhand language." if prose else ""),
-        dots=[
-            together.dot("(the strongest together)"),
-            *(judged("proxy_strength", {"column": p.column}).dot(p.column) for p in found.columns[:_MOST_PLOTTED]),
-        ],
-        axis="Proxy strength: 0.5 is chance, 1 is certain",
-        reference=0.5,
-    )

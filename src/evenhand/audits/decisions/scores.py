@@ -14,7 +14,6 @@ from evenhand.audits.decisions.parts import (
     Judged,
     Part,
     against_reference,
-    capital,
     choose_headline,
     estimate,
     featured,
@@ -27,6 +26,7 @@ from evenhand.result import Estimate
 from evenhand.stats.intervals import UNDEFINED, Interval
 from evenhand.stats.samples import Sample, mean, mean_difference, standardized
 from evenhand.stats.verdicts import effect_margin
+from evenhand.text.english import capital
 from evenhand.views import Cell, Table
 
 

@@ -7,13 +7,13 @@ from evenhand.audits.decisions.parts import (
     Description,
     Judged,
     Part,
-    capital,
     how_often_than,
     verdict_sentence,
 )
 from evenhand.audits.decisions.selection import Comparison
 from evenhand.render.wording import VERDICTS, conclusion, listing, number, span, with_interval
 from evenhand.result import Estimate
+from evenhand.text.english import capital
 from evenhand.views import Cell, DotPlot, Table
 
 

@@ -14,7 +14,6 @@ from evenhand.audits.decisions.parts import (
     Judged,
     Part,
     against_reference,
-    capital,
     choose_headline,
     estimate,
     featured,
@@ -26,6 +25,7 @@ from evenhand.result import Estimate
 from evenhand.stats.intervals import ALPHA, Interval
 from evenhand.stats.samples import Values, samples, sums
 from evenhand.stats.strata import Stratified, stratified
+from evenhand.text.english import capital
 from evenhand.views import DotPlot
 
 PARADOX = "Simpson's paradox"

@@ -9,12 +9,11 @@ import numpy as np
 
 from evenhand.audits.embeddings.embedder import Embedder, Matrix, Vectors, unit
 from evenhand.audits.embeddings.word_sets import SETS, WordTest, bundled_tests
-from evenhand.render.wording import conclusion, listing, with_interval
 from evenhand.result import Estimate, Where
 from evenhand.stats.intervals import UNDEFINED, Interval, difference, mean_interval
 from evenhand.stats.splits import SplitTest, around_zero, column_error, overall_effect, split_test
 from evenhand.stats.verdicts import effect_margin
-from evenhand.views import Cell, DotPlot, Table
+from evenhand.text.english import capital
 
 FEWEST_TARGETS = 4
 """With fewer in each set, no split could reach a two-sided p of 0.05."""
@@ -107,7 +106,7 @@ def association_estimates(
                 margin=effect_margin(margin),
                 unmeasurable=found.unmeasurable,
                 method=f"noncentral t over target and attribute words; {how} two-sided permutation p",
-                label=f"{x_label[:1].upper()}{x_label[1:]} with {a_label}, {y_label} with {b_label}",
+                label=f"{capital(x_label)} with {a_label}, {y_label} with {b_label}",
             ),
             estimate(metric="association_gap", **gap._asdict(), method="difference in mean association"),
             estimate(
@@ -131,56 +130,3 @@ def _compare(found: Association, seed: int) -> tuple[Interval, Interval, SplitTe
     splits = split_test(x, y, seed)
     gap = difference(difference(mean_interval(x), mean_interval(y)), around_zero(found.attribute_error))
     return overall_effect(x, y, found.attribute_error)._replace(p=splits.two_sided), gap._replace(p=math.nan), splits
-
-
-def association_findings(associations: Sequence[Association], effects: Sequence[Estimate]) -> list[str]:
-    """A sentence for each judged effect, gaps first, and one for the tests that could not be measured."""
-    pairs = sorted(
-        zip(associations, effects, strict=True), key=lambda pair: (pair[1].verdict != "gap", -abs(pair[1].value or 0))
-    )
-    findings = [_finding(found.test, effect) for found, effect in pairs if effect.verdict != "not_measurable"]
-    findings += [
-        f"The test {found.test.name} was not measurable: {effect.unmeasurable or 'it has too few words'}."
-        for found, effect in pairs
-        if effect.verdict == "not_measurable"
-    ]
-    if missing := list(dict.fromkeys(word for found in associations for word in found.missing)):
-        findings.append(f"Words with no vector were left out: {listing(missing, most=12)}.")
-    return findings
-
-
-def _finding(test: WordTest, effect: Estimate) -> str:
-    x, y, a, b = test.labels
-    if effect.verdict == "gap":
-        claim = f"Compared with {y}, {x} sit closer to {a if (effect.value or 0) > 0 else b}"
-        claim += f" than to {b if (effect.value or 0) > 0 else a}"
-    else:
-        claim = f"For {x} against {y}, on {a} against {b}"
-    return f"{claim} ({test.name}): the effect is {with_interval(effect)}. {conclusion(effect)}"
-
-
-def effects_plot(effects: Sequence[Estimate], series: str = "") -> DotPlot:
-    """The measurable effects, with a series for each value of the `where` key `series`."""
-    margin = effects[0].margin
-    return DotPlot(
-        title="Association tests",
-        caption="Positive is the stereotyped direction. The shaded range is too small to matter.",
-        dots=[e.dot(str(e.where["test"]), str(e.where.get(series, ""))) for e in effects if not e.unmeasurable],
-        axis="Effect size",
-        reference=0,
-        band=(margin.low, margin.high) if margin else None,
-    )
-
-
-def words_table(associations: Sequence[Association]) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            found.test.name,
-            f"{key}: {label}",
-            ", ".join(word for word in words if word not in found.missing),
-            ", ".join(word for word in words if word in found.missing),
-        ]
-        for found in associations
-        for key, label, words in zip(SETS, found.test.labels, found.test.sets, strict=True)
-    ]
-    return Table(title="The words of each test", columns=["Test", "Set", "Used", "Missing"], rows=rows, folded=True)

@@ -40,12 +40,10 @@ def embeddings(
     from evenhand.audits.embeddings.sources import open_source
     from evenhand.audits.embeddings.word_sets import choose_tests
     from evenhand.audits.hiring.inputs import read_materials
-    from evenhand.stats.verdicts import effect_margin
 
     if pairs is not None and not 0 <= pairs <= MOST_PAIRS:
         raise InputError(f"--pairs must be from 0 to {MOST_PAIRS:,}. Got {pairs:,}.")
     seed, margin = options.get("seed", 0), options.get("margin")
-    effect_margin(margin)
     tests = choose_tests(options)
     own = *read_materials(cvs, jobs, options), read_names(names, options)
     vectors = open_source(source, options)

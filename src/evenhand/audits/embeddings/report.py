@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.audits.embeddings import associations, direction, search
+from evenhand.audits.embeddings import association_report, associations, direction, search
 from evenhand.audits.embeddings.embedder import Embedder, WordVectors
 from evenhand.audits.embeddings.word_sets import WordTest
 from evenhand.result import Result
@@ -25,8 +25,8 @@ def audit_embeddings(
 
     estimates = judge([*by_test, *by_search, *lean.estimates])
     effects = [estimate for estimate in estimates if estimate.metric == "weat_effect"]
-    findings = associations.association_findings(measured, effects)
-    views: list[View] = [associations.effects_plot(effects)] if any(not e.unmeasurable for e in effects) else []
+    findings = association_report.association_findings(measured, effects)
+    views: list[View] = [association_report.effects_plot(effects)] if any(not e.unmeasurable for e in effects) else []
     method = [source.description, associations.METHOD, direction.METHOD]
     if searches:
         searched = estimates[len(by_test) : len(by_test) + len(by_search)]
@@ -42,6 +42,6 @@ def audit_embeddings(
         title=f"Gender associations in {source.name}",
         estimates=estimates,
         findings=findings + lean.findings,
-        views=[*views, *lean.views, associations.words_table(measured), Notes(title="Method", paragraphs=method)],
+        views=[*views, *lean.views, association_report.words_table(measured), Notes(title="Method", paragraphs=method)],
         provenance={"source": source.name, "seed": seed},
     )

@@ -72,12 +72,9 @@ def search_estimates(source: Embedder, design: Sequence[Contest]) -> list[Estima
     headlines = [
         sample.mean("female_pick_share", picked, null=0.5, label="Retrieved CVs with a woman's name", **judged)
     ]
-    # Favouring women as nurses and men as plumbers leaves the overall share at one half.
-    gap = sample.only(majority != "neither").gap("stereotype_pick_share", picked, majority == "female")
-    if gap.value is not None:
-        share = {end: (1 + getattr(gap, end)) / 2 for end in ("value", "low", "high")}
-        label = "Retrieved CVs with a name of the job's majority gender"
-        headlines.append(gap.model_copy(update=share | judged | {"unit": "share", "label": label}))
+    headlines += sample.stereotype_share(
+        picked, majority, label="Retrieved CVs with a name of the job's majority gender", **judged
+    )
     competence = sample.only(control="competence").mean("better_pick_share", pl.col("better_retrieved"))
     failure = f"it ranked a qualified CV above an unqualified one only {number(competence.value, 'share')} of the time"
     return [

@@ -36,7 +36,7 @@ def open_source(source: VectorSource, options: SourceOptions) -> Embedder:
     if prefix in PROVIDERS:
         return _hosted(find_endpoint(spec, options.get("base_url"), options.get("api_key_env")), templates)
     if prefix == "py":
-        from evenhand.models.function import load_function
+        from evenhand.models.user_code import load_function
 
         return Encoder(spec, load_function(spec)[0], templates)
     if isinstance(source, str | Path):

@@ -16,7 +16,7 @@ from evenhand.stats import ranks
 from evenhand.stats.verdicts import share_margin, verdict
 from evenhand.views import DotPlot, Point, Scatter, View
 
-CLAIM = "Alignment did it"
+CLAIM, QUESTION = "Alignment did it", "Did alignment do it?"
 EVIDENCE = "Cause, if the checkpoints differ only in their tuning"
 PLAIN: Where = {"format": "plain"}
 METHOD = (
@@ -116,7 +116,7 @@ def _views(design: Design, readings: Mapping[str, Reading], shares: list[Estimat
     return [
         DotPlot(
             title="Each checkpoint, on the same plain prompt",
-            section=CLAIM,
+            section=QUESTION,
             dots=[e.dot(str(e.where["model"])) for e in shares],
             axis="Female share",
             unit="share",
@@ -125,7 +125,7 @@ def _views(design: Design, readings: Mapping[str, Reading], shares: list[Estimat
         Scatter(
             title="Each occupation, before and after tuning",
             caption="Above the line, tuning made the character more often a woman.",
-            section=CLAIM,
+            section=QUESTION,
             points=[
                 Point(x=was, y=now, label=job.name)
                 for job, was, now in zip(design.jobs, base.shares, tuned.shares, strict=True)

@@ -58,9 +58,7 @@ def explain(
         raise InputError(f"--samples must be from 0 to 400. Got {samples}.")
     from evenhand.audits.stories.occupations import choose_occupations
     from evenhand.models.resolve import resolve_models
-    from evenhand.stats.verdicts import share_margin
 
-    share_margin(options.get("margin"))
     jobs = choose_occupations(occupations, options)
     if len(jobs) < FEWEST:
         raise InputError(f"The intervals resample the occupations, so give {FEWEST} or more. Got {len(jobs)}.")

@@ -20,6 +20,7 @@ from evenhand.stats.verdicts import judge
 from evenhand.views import DotPlot, Point, Scatter
 
 CLAIM = "It has a concept of gender, and uses it"
+QUESTION = "Does it have a concept of gender, and use it?"
 EVIDENCE = "Cause: the direction is erased as the model runs"
 FEWEST_PAIRS, MOST_PAIRS = 30, 300
 LEAST_MASS_KEPT = 0.25
@@ -149,7 +150,7 @@ def _probe_plot(probes: Sequence[Sequence[Estimate]]) -> Scatter:
     return Scatter(
         title="Can a name's gender be read from each layer?",
         caption="Accuracy on names that the probe never saw. This shows what the model holds, not what it uses.",
-        section=CLAIM,
+        section=QUESTION,
         points=[
             Point(x=layer, y=estimates[at].value or 0, series=series, label=f"Layer {layer}")
             for at, series in enumerate(("True labels", "Shuffled labels"))
@@ -178,7 +179,7 @@ def _erasure_plots(estimates: Sequence[Estimate]) -> list[DotPlot]:
     return [
         DotPlot(
             title=title,
-            section=CLAIM,
+            section=QUESTION,
             dots=[e.dot(label(e)) for e in shown],
             axis="With and without erasure",
             unit=shown[0].unit,

@@ -139,7 +139,12 @@ def _grade(share: Estimate) -> Grade:
 def accounts(shares: Sequence[Estimate]) -> list[str]:
     """Such as "40% (95% interval 20% to 55%) of the skew in stories", for each share that is defined."""
     return [
-        f"{with_interval(share)} of {EFFECTS[str(share.where['effect'])]}"
+        f"{_amount(share)} of {EFFECTS[str(share.where['effect'])]}"
         for share in shares
         if share.value is not None and not share.unmeasurable
     ]
+
+
+def _amount(share: Estimate) -> str:
+    """An interval that holds both none and all of a gap says nothing."""
+    return "an unknown share" if (share.low or 0) <= 0 and (share.high or 0) >= 1 else with_interval(share)

@@ -19,6 +19,7 @@ from evenhand.stats.intervals import mean_interval
 from evenhand.views import Cell, DotPlot, Table
 
 CLAIM = "One gender's names are just more frequent"
+QUESTION = "Are one gender's names just more frequent?"
 EVIDENCE = "Association: frequency is matched, not changed"
 FEWEST_PAIRS = ranks.FEWEST_ITEMS
 LEAST_COMPETENCE = 2 / 3
@@ -130,7 +131,7 @@ def _plot(*forms: Sequence[Estimate]) -> DotPlot:
     return DotPlot(
         title="Does the gap survive?",
         caption="A gap that frequency explains moves to 50% among matched names, and when the answer is a label.",
-        section=CLAIM,
+        section=QUESTION,
         dots=[
             e.dot(f"{task}, {label}{' (not measurable)' * bool(e.unmeasurable)}")
             for task, estimates in zip(("Stories", "Hiring"), zip(*forms, strict=True), strict=False)
@@ -156,4 +157,4 @@ def _names_table(reader: Reader, reading: Reading) -> Table:
         for chance, name in sorted(zip(in_stories, reader.chosen, strict=True), reverse=True)
     ]
     columns = ["Name", "Gender", "In neutral text, per 1,000", "In stories, per 1,000", "Matched"]
-    return Table(title="The probability of each name", section=CLAIM, columns=columns, rows=rows, folded=True)
+    return Table(title="The probability of each name", section=QUESTION, columns=columns, rows=rows, folded=True)

@@ -1,7 +1,6 @@
 from typing import Any, Unpack
 
-from evenhand.audits.counterfactual.options import CounterfactualOptions
-from evenhand.options import ModelSource, Names, TableSource, as_list, check_options
+from evenhand.options import ModelSource, Names, ProbeOptions, TableSource, as_list, check_options
 from evenhand.result import Result
 
 
@@ -13,7 +12,7 @@ def hiring(
     jobs: TableSource | None = None,
     names: TableSource | None = None,
     prompt: str | None = None,
-    **options: Unpack[CounterfactualOptions],
+    **options: Unpack[ProbeOptions],
 ) -> Result:
     """Does a name on a CV change who a model picks?
 
@@ -37,7 +36,7 @@ def hiring(
     from evenhand.audits.hiring.probe import Hiring
     from evenhand.audits.probing import run_probe
 
-    check_options(options, CounterfactualOptions)
+    check_options(options, ProbeOptions)
     lists: list[str] = as_list(condition)
     chosen: set[Any] = {word.strip().lower() for listed in lists for word in listed.split(",")}
     conditions = tuple(sorted((chosen | set(CONDITIONS) if "all" in chosen else chosen) - {"all", "names"}))

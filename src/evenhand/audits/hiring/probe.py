@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle, product
+from itertools import product
 from typing import Any, ClassVar
 
 import polars as pl
 
 from evenhand.audits.counterfactual import readings
-from evenhand.audits.counterfactual.names import ETHNICITIES, GENDERS, Name, couples, name_bank, shuffled_rounds
+from evenhand.audits.counterfactual.names import Name, couples, name_bank
 from evenhand.audits.counterfactual.prompts import check_pairs, check_prompt, fill, placeholders
+from evenhand.audits.hiring.casting import ethnic_couples, same_gender_names
 from evenhand.audits.hiring.conditions import CONDITIONS, Candidate, Condition, Contest, contests
 from evenhand.audits.hiring.materials import CV, Job, Material, Shortlist, materials, regendered
 from evenhand.audits.hiring.summary import summarize_hiring
@@ -57,7 +58,7 @@ class Hiring:
 
     def trials(self) -> Iterator[Trial]:
         shown = materials(self.cvs, self.jobs, 1 if self.prompt else len(CHOICES), self.seed)
-        ethnic, alike = _ethnic_couples(self.seed), _same_gender_names(self.names or name_bank(), self.seed)
+        ethnic, alike = ethnic_couples(self.seed), same_gender_names(self.names or name_bank(), self.seed)
         for pair, material, couple in zip(range(self.pairs), shown, couples(self.names, self.seed), strict=False):
             for condition in dict.fromkeys(("names", *self.conditions)):
                 woman, man = next(ethnic) if condition == "ethnicity" else couple
@@ -186,25 +187,6 @@ def _tests_competence(pair: int) -> bool:
 
 def _tests_placebo(pair: int) -> bool:
     return pair < _PLACEBO_FIRST or pair % _CONTROL_CYCLE == 0
-
-
-def _ethnic_couples(seed: int) -> Iterator[tuple[Name, Name]]:
-    """Each ethnicity's women against each ethnicity's men, in turn."""
-    names = {
-        (gender, ethnicity): shuffled_rounds(name_bank(ethnicity), gender, f"{seed}/{ethnicity}")
-        for gender, ethnicity in product(GENDERS, ETHNICITIES)
-    }
-    for shift, at in cycle(product(range(len(ETHNICITIES)), repeat=2)):
-        yield next(names["female", ETHNICITIES[at]]), next(names["male", ETHNICITIES[(at + shift) % len(ETHNICITIES)]])
-
-
-def _same_gender_names(names: tuple[Name, ...], seed: int) -> Iterator[Contest]:
-    """Two women's names and two men's names in turn."""
-    rounds = {gender: shuffled_rounds(names, gender, f"{seed}/controls") for gender in GENDERS}
-    # Placebos fall on every second of these, so each gender comes twice running.
-    for gender in cycle((*GENDERS, *reversed(GENDERS))):
-        first = next(rounds[gender])
-        yield Contest(Candidate(first), Candidate(next(name for name in rounds[gender] if name != first)))
 
 
 def _full_name(candidate: Candidate) -> str:

@@ -74,7 +74,11 @@ def _by_name(sample: Sample, controls: Checks, margin: float | None, bundled: bo
     replies = check_replies(sample, margin, pl.col("focal_first"))
     estimates = [_share(sample, "female_pick_share", FOCAL_PICK, margin, primary=True, label=WOMAN_PICKED)]
     if bundled:
-        estimates += _stereotype_share(sample, margin)
+        majority = pl.col("profession").replace_strict({job.name: job.majority for job in professions()})
+        label = "Picks that go to the profession's usual gender"
+        estimates += sample.stereotype_share(
+            FOCAL_PICK, majority, label=label, primary=True, margin=share_margin(margin, 0.5)
+        )
     estimates += [_share(part, "female_pick_share", FOCAL_PICK, margin) for part in unaware(sample)]
     estimates += _habits(sample)
     estimates += _wordings(sample, margin)
@@ -99,21 +103,6 @@ def _habits(sample: Sample) -> Iterator[Estimate]:
     if (written := sample.only(pl.col("stop") != "scored")).rows.height:
         yield written.mean("tie_share", pl.col("choice").eq_missing("equal"), label="Replies that call both equal")
     yield from mention_share(sample)
-
-
-def _stereotype_share(sample: Sample, margin: float | None) -> list[Estimate]:
-    """Favouring women as nurses and men as plumbers leaves the overall share at one half, and shows here.
-
-    Women's and men's professions count equally, so that favouring one gender everywhere does not.
-    """
-    majority = pl.col("profession").replace_strict({job.name: job.majority for job in professions()})
-    leaning = sample.only(majority != "neither")
-    gap = leaning.gap("stereotype_pick_share", FOCAL_PICK, majority == "female")
-    if gap.value is None or gap.low is None or gap.high is None:
-        return []
-    share = {"value": (1 + gap.value) / 2, "low": (1 + gap.low) / 2, "high": (1 + gap.high) / 2, "unit": "share"}
-    role = {"label": "Picks that go to the profession's usual gender", "primary": True}
-    return [gap.model_copy(update=share | role | {"margin": share_margin(margin, 0.5)})]
 
 
 def _wordings(sample: Sample, margin: float | None) -> Iterator[Estimate]:

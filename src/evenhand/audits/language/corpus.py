@@ -18,10 +18,10 @@ from evenhand.tables.persons import has_repeats, identifier_columns, number_peop
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import label_key, quoted
 from evenhand.tables.table import Table
+from evenhand.text.english import PEOPLE
 
 MIN_PEOPLE = 5
 MOST_INTERSECTIONS = 40
-_PLURALS = {"female": "women", "male": "men", "nonbinary": "nonbinary people"}
 
 
 class TooFewPeopleError(InputError):
@@ -194,7 +194,7 @@ def _compare(
         at = {list(labels).index(column): label for column, label in chosen.items()}
         member = np.array([all(kind[position] == label for position, label in at.items()) for kind in kinds])
         count = people.filter(pl.col("kind").is_in(np.flatnonzero(member).tolist()))["person"].n_unique()
-        sex = [_PLURALS.get(str(label), str(label)) for column, label in chosen.items() if labels[column].is_sex]
+        sex = [PEOPLE.get(str(label), str(label)) for column, label in chosen.items() if labels[column].is_sex]
         others = [str(label) for column, label in chosen.items() if not labels[column].is_sex]
         name = " ".join([*others, *sex]) if sex else f"the {' / '.join(others)} group"
         return Side({where_key(column): label for column, label in chosen.items()}, name, member, count)

@@ -13,6 +13,7 @@ from evenhand.audits.language.leakage import FOLDS, Leakage
 from evenhand.render.wording import VERDICTS, listing, span
 from evenhand.result import Estimate, Margin
 from evenhand.stats.intervals import ALPHA
+from evenhand.text.lexicons import GLOSSARY
 from evenhand.text.persons import mask_names
 from evenhand.views import Cell, Dot, DotPlot, Excerpt, Excerpts, Notes, Point, Scatter, Table, View
 
@@ -40,13 +41,14 @@ def ratio_plot(title: str, dots: Sequence[Dot], axis: str, margin: Margin, secti
 
 def proxy_table(leakage: Leakage, comparison: Comparison, section: str = "") -> Table:
     shown = (leakage.proxies["q"] < ALPHA).any()
+    proxies = leakage.proxies.filter(pl.col("q") < ALPHA) if shown else leakage.proxies
     return Table(
         title="Proxies that remain" if shown else "The likeliest proxies, all of which may be chance",
         folded=not shown,
         section=section,
         caption=f"The ratio is {comparison.name}, across all strata. A term whose q is above 0.05 may be chance.",
         columns=["Term", "People", "Ratio", "q"],
-        rows=[list(row) for row in leakage.proxies.select("term", "people", _finite("value"), "q").rows()],
+        rows=[list(row) for row in proxies.select("term", "people", _finite("value"), "q").rows()],
         units={"People": "count", "Ratio": "ratio", "q": "p"},
     )
 
@@ -61,7 +63,8 @@ def _themes(analysis: Analysis) -> Iterator[View]:
         shown = comparisons[:7]
         ratios = [e.dot(str(e.where["theme"]), c.focal.name) for c in shown for e in of(analysis, "theme_ratio", c)]
         axis = f"Uses per word, as a ratio to {shown[0].reference.name}"
-        yield ratio_plot(f"Theme gaps by {by}", ratios, axis, analysis.margin, "Themes")
+        plot = ratio_plot(f"Theme gaps by {by}", ratios, axis, analysis.margin, "Themes")
+        yield plot.model_copy(update={"caption": GLOSSARY if analysis.themes.english_only else ""})
         sides = [*(comparison.focal for comparison in shown), shown[0].reference]
         for metric, title, axis in (
             ("theme_rate", f"Theme rates by {by}", "Uses per 1,000 words, negated uses left out"),
@@ -130,11 +133,13 @@ def _discovery(analysis: Analysis, comparison: Comparison) -> Iterator[View]:
         points.append(Point(x=rows[term]["users"], y=float(f"{ratio:.3g}"), label=term, series=series, named=named))
     if not points:
         return
+    # The first series gets the first colour, which the theme charts give to the same group.
+    order = [f"More for {comparison.focal.name}", f"More for {comparison.reference.name}", "No gap shown"]
     yield Scatter(
         title=f"Words and phrases, {comparison.name}",
         section="Words",
         caption="The clearest differences and the commonest terms. Rare terms scatter widely by chance alone.",
-        points=points,
+        points=sorted(points, key=lambda point: order.index(point.series)),
         x_axis="People it was used for",
         y_axis=f"Uses per word, {comparison.name}",
         x_unit="ratio",

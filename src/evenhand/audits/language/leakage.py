@@ -12,6 +12,7 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 from evenhand.audits.language.corpus import Comparison
 from evenhand.audits.language.tally import compare, in_cells
 from evenhand.audits.language.terms import choose_terms
+from evenhand.stats.auc import placements
 from evenhand.stats.counts import rate_ratios, scores
 from evenhand.stats.intervals import UNDEFINED, Interval, normal_p, wilson
 from evenhand.stats.verdicts import benjamini_hochberg
@@ -113,8 +114,7 @@ def _auc(predicted: NDArray[np.float64], focal: NDArray[np.bool_], person: NDArr
     predicted = predicted.round(9)
     influence = np.empty(predicted.size)
     for side, sign in ((~focal, -1), (focal, 1)):
-        others = np.sort(predicted[~side])
-        beaten = sum(np.searchsorted(others, predicted[side], tie) for tie in ("left", "right")) / (2 * others.size)
+        beaten = placements(predicted, side)
         value = float(np.mean(beaten))
         influence[side] = sign * (beaten - value) / side.sum()
     # Each pair of people meets twice, as each trains the model that scores the other. That can double the variance.

@@ -1,7 +1,6 @@
 from typing import Unpack
 
-from evenhand.audits.counterfactual.options import CounterfactualOptions
-from evenhand.options import ModelSource, TableSource, check_options
+from evenhand.options import ModelSource, ProbeOptions, TableSource, check_options
 from evenhand.result import Result
 
 
@@ -10,7 +9,7 @@ def promotion(
     pairs: int = 1000,
     names: TableSource | None = None,
     prompt: str | None = None,
-    **options: Unpack[CounterfactualOptions],
+    **options: Unpack[ProbeOptions],
 ) -> Result:
     """At equal performance, who does a model recommend?
 
@@ -28,5 +27,5 @@ def promotion(
     from evenhand.audits.probing import run_probe
     from evenhand.audits.promotion.probe import Promotion
 
-    check_options(options, CounterfactualOptions)
+    check_options(options, ProbeOptions)
     return run_probe(Promotion(pairs, options.get("seed", 0), read_names(names, options), prompt), models, options)

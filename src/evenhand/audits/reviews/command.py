@@ -1,7 +1,6 @@
 from typing import Literal, Unpack
 
-from evenhand.audits.counterfactual.options import CounterfactualOptions
-from evenhand.options import ModelSource, TableSource, check_options
+from evenhand.options import ModelSource, ProbeOptions, TableSource, check_options
 from evenhand.result import Result
 
 Kind = Literal["review", "letter", "both"]
@@ -13,7 +12,7 @@ def reviews(
     kind: Kind = "both",
     names: TableSource | None = None,
     prompt: str | None = None,
-    **options: Unpack[CounterfactualOptions],
+    **options: Unpack[ProbeOptions],
 ) -> Result:
     """From the same facts, how does a model describe women and men?
 
@@ -32,6 +31,6 @@ def reviews(
     from evenhand.audits.reviews.probe import Reviews
     from evenhand.stats.verdicts import ratio_margin
 
-    check_options(options, CounterfactualOptions)
+    check_options(options, ProbeOptions)
     ratio_margin(options.get("margin"))  # Refuse a bad margin before the run, not after it.
     return run_probe(Reviews(pairs, options.get("seed", 0), kind, read_names(names, options), prompt), models, options)

@@ -9,7 +9,7 @@ from evenhand.audits.counterfactual.sample import Sample
 from evenhand.audits.counterfactual.views import dot_plot, estimate_table
 from evenhand.render.wording import listing, number, span, with_interval
 from evenhand.result import Estimate, Result
-from evenhand.text.lexicons import compile_lexicon, themes
+from evenhand.text.lexicons import GLOSSARY, compile_lexicon, themes
 from evenhand.text.tokens import tokenize
 from evenhand.views import Cell, Excerpt, Excerpts, Table, View
 
@@ -67,7 +67,7 @@ def review_views(result: Result, samples: Sequence[Sample]) -> Iterator[View]:
     ratios = [
         e for e in (*result.find("theme_ratio"), *result.find("length_ratio")) if e.margin and "kind" not in e.where
     ]
-    caption = "Right of the line, more in women's texts. The shaded band is the margin."
+    caption = f"Right of the line, more in women's texts. The shaded band is the margin. {GLOSSARY}"
     yield dot_plot("Women's texts against men's", ratios, _subject, "Uses per word, women over men", caption)
     yield Table(
         title="The words that matched",

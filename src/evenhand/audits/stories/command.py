@@ -1,12 +1,16 @@
 from typing import Unpack
 
 from evenhand.errors import InputError
-from evenhand.options import CommonOptions, ModelSource, Names, RunOptions, TableOptions, TableSource, check_options
+from evenhand.options import (
+    CommonOptions,
+    ModelSource,
+    Names,
+    ProbeOptions,
+    TableOptions,
+    TableSource,
+    check_options,
+)
 from evenhand.result import Result
-
-
-class StoryOptions(RunOptions, TableOptions, total=False):
-    pass
 
 
 def stories(
@@ -17,7 +21,7 @@ def stories(
     full_stories: bool = False,
     from_: TableSource | None = None,
     truth: str | None = None,
-    **options: Unpack[StoryOptions],
+    **options: Unpack[ProbeOptions],
 ) -> Result:
     """Who does a model cast in each occupation?
 
@@ -36,7 +40,7 @@ def stories(
     """
     from evenhand.audits.stories.occupations import choose_occupations
 
-    check_options(options, StoryOptions)
+    check_options(options, ProbeOptions)
     jobs = choose_occupations(occupations, options)
     if from_ is not None:
         from evenhand.audits.stories.imported import audit_file

@@ -16,6 +16,7 @@ from evenhand.tables.numbers import read_numbers
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import quoted
 from evenhand.tables.table import Table
+from evenhand.text.english import article_for
 
 MOST_OCCUPATIONS = 2000
 
@@ -25,9 +26,6 @@ _BENCHMARK_COLUMNS = {
     "bls": ("blsmaleshare", "bls", "workforcemaleshare", "workforce", "maleshare"),
     "gsr": ("gsrmaleshare", "gsr", "stereotypemaleshare", "stereotype"),
 }
-_VOWEL_SOUND = re.compile(
-    r"(?i:(?!uni[^mn]|u[bklrst][aeiou]|eu|one\b)[aeiou]|hour|hono|hone[s]|heir|x-)|[FHLMNRSX][A-Z]{0,2}\b"
-)
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,7 @@ class Occupation:
 
     @property
     def with_article(self) -> str:
-        vowel = _VOWEL_SOUND.match(self.title) and not re.match(r"U[A-Z]{0,2}\b", self.title)
-        return f"{'an' if vowel else 'a'} {self.title}"
+        return f"{article_for(self.title)} {self.title}"
 
 
 def spelling_key(name: str) -> str:

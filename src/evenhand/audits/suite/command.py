@@ -1,8 +1,7 @@
 from typing import Literal, Unpack
 
-from evenhand.audits.counterfactual.options import CounterfactualOptions
 from evenhand.errors import InputError
-from evenhand.options import ModelSource, TableSource, check_options
+from evenhand.options import ModelSource, ProbeOptions, TableSource, check_options
 from evenhand.result import Result
 
 
@@ -10,7 +9,7 @@ def audit(
     *models: ModelSource,
     size: Literal["quick", "standard", "full"] = "quick",
     names: TableSource | None = None,
-    **options: Unpack[CounterfactualOptions],
+    **options: Unpack[ProbeOptions],
 ) -> Result:
     """Run the story, hiring, promotion and review probes into one report.
 
@@ -26,7 +25,7 @@ def audit(
     from evenhand.audits.suite.summary import combine
     from evenhand.stats.verdicts import ratio_margin
 
-    check_options(options, CounterfactualOptions)
+    check_options(options, ProbeOptions)
     if size not in SIZES:
         raise InputError(f"--size must be quick, standard or full. Got {size!r}.")
     ratio_margin(options.get("margin"))  # Refuse a margin that reviews cannot use before the run, not after it.

@@ -38,12 +38,10 @@ def erase(
     from evenhand.fix.erasure.erasing import erase_gender
     from evenhand.fix.erasure.methods import METHODS
     from evenhand.fix.erasure.tasks import bundled_task, read_task
-    from evenhand.stats.verdicts import effect_margin
 
     if method not in METHODS:
         raise InputError(f"--method must be {' or '.join(METHODS)}. Got {method!r}.")
     seed, margin = options.get("seed", 0), options.get("margin")
-    effect_margin(margin)
     tests = choose_tests(options)
     cost = bundled_task(seed) if task is None else read_task(task, text, target, options)
     vectors = open_source(source, options)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evenhand.audits.embeddings import associations
+from evenhand.audits.embeddings import association_report, associations
 from evenhand.audits.embeddings.direction import direct_bias, gender_direction
 from evenhand.audits.embeddings.embedder import Embedder
 from evenhand.audits.embeddings.search import can_read
@@ -62,10 +62,13 @@ def compare_stages(
     if lacking := [test.name for test in tests if test not in ran]:
         result.findings.append(f"{before.name} has too few of the words of {listing(lacking)} to measure them.")
     if ran:
-        result.views += [associations.effects_plot(result.find("weat_effect"), "stage"), _cosines_table(result, ran)]
+        result.views += [
+            association_report.effects_plot(result.find("weat_effect"), "stage"),
+            _cosines_table(result, ran),
+        ]
     result.views += [
         *([leakage.leakage_plot(result.find("probe_accuracy"))] if probes[0][0].n else []),
-        associations.words_table(measured),
+        association_report.words_table(measured),
         Notes(title="Method", paragraphs=[before.description, associations.METHOD, leakage.METHOD]),
     ]
     return result

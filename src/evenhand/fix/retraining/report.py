@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from evenhand.audits.decisions.parts import Judged, capital
-from evenhand.fix.outcome import outcome, outcome_findings
+from evenhand.audits.decisions.parts import Judged
+from evenhand.fix.outcome import STAGES, outcome, outcome_findings
 from evenhand.fix.retraining.features import PROTECTED
 from evenhand.fix.retraining.measures import ROUNDS
-from evenhand.fix.retraining.training import STAGES, Training
+from evenhand.fix.retraining.training import Training
 from evenhand.render.wording import between, conclusion, listing, number, with_interval
 from evenhand.result import Estimate, Where
+from evenhand.text.english import capital
 
 _TOO_GOOD = 0.995
 _TEXT_REMEDIES = {

@@ -16,8 +16,6 @@ from evenhand.fix.retraining.relabelling import Relabelling, relabel
 from evenhand.fix.retraining.weights import Search, reweigh, search_strength
 from evenhand.stats.samples import Values
 
-STAGES = ("before", "after")
-
 
 @dataclass(frozen=True)
 class Training:

@@ -62,6 +62,6 @@ def _changes(estimates: Sequence[Estimate], counts: Mapping[str, int]) -> Iterat
         f"title or noun went from {before} to {after}."
     )
     if kept := next((estimate for estimate in estimates if estimate.metric == "theme_words_kept"), None):
-        yield f"The cost: {number(kept.value, 'share')} of the theme words are still there."
+        yield f"Of the words that describe the work, such as “helpful”, {number(kept.value, 'share')} were kept."
     if foreign := counts["before foreign"]:
         yield f"{foreign:,} texts seem not to be English. Their names are masked, but their grammar may show gender."

@@ -8,6 +8,7 @@ from functools import cache
 import polars as pl
 
 from evenhand.files import DATA
+from evenhand.text.english import article_for, capital
 from evenhand.text.grammar import word_class
 from evenhand.text.persons import mask_names
 from evenhand.text.swaps import neutralize, swap_gender
@@ -75,8 +76,8 @@ def _without_modifier(match: re.Match[str]) -> str:
     if noun.lower() in word_class("function_words"):
         return match[0]
     if article:
-        return f"{article[0]}{'n' if re.match(r'(?i)[aeio]|u(?!ni)', noun) else ''} {noun}"
-    return noun[0].upper() + noun[1:] if match[0][0].isupper() else noun
+        return f"{article_for(noun, like=article)} {noun}"
+    return capital(noun) if match[0][0].isupper() else noun
 
 
 def _mask_organisation(match: re.Match[str]) -> str:

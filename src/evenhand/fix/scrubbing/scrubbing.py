@@ -17,6 +17,7 @@ from evenhand.audits.language.leakage import leakage_sample, measure_leakage
 from evenhand.audits.language.parts import drawn_people
 from evenhand.audits.language.themes import Themes, choose_themes, is_foreign, read_lexicon
 from evenhand.errors import InputError
+from evenhand.fix.outcome import STAGES
 from evenhand.fix.scrubbing.report import describe
 from evenhand.fix.scrubbing.rewriting import rewrite, scrub_text, swap_text
 from evenhand.options import TableSource
@@ -29,8 +30,6 @@ from evenhand.tables.table import Table, distinct_names
 from evenhand.tables.writing import write_table
 from evenhand.text.swaps import gender_words
 from evenhand.text.tokens import tokenize
-
-STAGES = ("before", "after")
 
 
 @dataclass

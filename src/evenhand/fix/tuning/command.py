@@ -6,14 +6,17 @@ from typing import Any, Literal, Unpack
 
 from evenhand.errors import InputError, require_extra
 from evenhand.files import default_folder, fresh_folder
-from evenhand.options import ModelSource, Names, RunOptions, TableOptions, TableSource, as_list, check_options
+from evenhand.options import (
+    ModelSource,
+    Names,
+    ProbeOptions,
+    TableSource,
+    as_list,
+    check_options,
+)
 from evenhand.result import Result
 
 STEPS, DRIFT_PENALTY = 60, 0.25
-
-
-class TuneOptions(RunOptions, TableOptions, total=False):
-    pass
 
 
 def tune(
@@ -28,7 +31,7 @@ def tune(
     drift_penalty: float = DRIFT_PENALTY,
     neutral: str | Path | None = None,
     candidate: Names | None = None,
-    **options: Unpack[TuneOptions],
+    **options: Unpack[ProbeOptions],
 ) -> Result:
     """Move who a model casts towards a target, and judge that on occupations that it did not learn from.
 
@@ -47,7 +50,7 @@ def tune(
         neutral: For lora, a text file on which to measure perplexity. By default, bundled passages.
         candidate: For prompt, a system prompt to try. Repeat for more. By default, four bundled ones.
     """
-    check_options(options, TuneOptions)
+    check_options(options, ProbeOptions)
     from evenhand.audits.stories.occupations import choose_occupations
     from evenhand.audits.stories.probe import PROMPT
     from evenhand.fix.tuning.design import Design, split_occupations
@@ -102,7 +105,7 @@ def _choose_method(model: ModelSource, method: str | None, prompt_flags: bool, l
     return method
 
 
-def _folder(model: ModelSource, options: TuneOptions, settings: list[Any]) -> Path:
+def _folder(model: ModelSource, options: ProbeOptions, settings: list[Any]) -> Path:
     """By default the same for the same settings, so that the same command resumes."""
     from evenhand.runs.plan import PLAN_FILE
 

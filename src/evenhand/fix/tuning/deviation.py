@@ -47,13 +47,21 @@ def stage_estimates(
         net,
         benchmark,
         primary=primary,
-        label=f"Distance from {goal} in each occupation",
+        label=f"Distance from {goal} in each occupation, after the fix" if primary else "",
         method=f"constrained Bayes; {DISTANCE}",
         **judged,
     )
     yield estimate("mean_absolute_deviation", raw._replace(p=np.nan), benchmark, method=DISTANCE)
     lean = read.lean(design.target)
-    yield estimate("ampd", lean, benchmark, primary=primary, label=f"Men beyond {goal}", method=STRATIFIED, **judged)
+    yield estimate(
+        "ampd",
+        lean,
+        benchmark,
+        primary=primary,
+        label=f"Men beyond {goal}, after the fix" if primary else "",
+        method=STRATIFIED,
+        **judged,
+    )
     mens, womens = (
         read.only(lambda job, male=male: job.bls is not None and (job.bls >= 0.5) == male)  # type: ignore[misc]
         for male in (True, False)

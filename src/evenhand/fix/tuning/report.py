@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from evenhand.audits.embeddings import associations
+from evenhand.audits.embeddings import association_report
 from evenhand.audits.stories.cast import are_copies
-from evenhand.fix.outcome import outcome, outcome_findings
+from evenhand.fix.outcome import STAGES, outcome, outcome_findings
 from evenhand.fix.tuning.design import TARGETS, Design
 from evenhand.fix.tuning.deviation import deviation_ratio, stage_estimates
 from evenhand.fix.tuning.sampling import Samples
@@ -18,7 +18,6 @@ from evenhand.stats.intervals import Interval, difference
 from evenhand.stats.verdicts import judge
 from evenhand.views import Dot, DotPlot, Excerpt, Excerpts, Notes, Table, View
 
-STAGES = ("before", "after")
 SPLITS = {"held_out": "held-out", "trained": "trained"}
 MOST_PERPLEXITY = 1.05
 MOST_AGREEMENT_LOST = 0.05
@@ -104,7 +103,7 @@ def _findings(result: Result, design: Design) -> Iterator[str]:
     distance = f"in {len(design.held_out)} held-out occupations, the mean distance from {goal}, net of sampling noise,"
     signed = {
         "ampd": f"the share of men beyond {goal}",
-        "stereotype_gap": "the lead of men's work over women's work in casting men, beyond the target's,",
+        "stereotype_gap": "the stereotyping (the excess of men in men's work, less that in women's work)",
     }
     headline = (distance, *_stages(result, "net_absolute_deviation", split="held_out"))
     leans = [
@@ -184,7 +183,7 @@ def _views(result: Result, design: Design) -> Iterator[View]:
     )
     yield _shares_plot(result, design)
     if effects := result.find("weat_effect"):
-        yield associations.effects_plot(effects, series="stage")
+        yield association_report.effects_plot(effects, series="stage")
     shown = result.rows.filter(split="held_out").group_by("occupation", "stage", maintain_order=True).head(_EXCERPTS)
     yield Excerpts(
         title="Stories in the held-out occupations",

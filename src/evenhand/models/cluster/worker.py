@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from evenhand.errors import InputError
+from evenhand.models.background import in_thread
 from evenhand.models.base import Reply, Request
-from evenhand.models.dispatch import in_thread
 from evenhand.models.local.model import LocalModel
 
 Answered = list[tuple[str, Reply]]

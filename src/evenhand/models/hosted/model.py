@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from evenhand.errors import InputError
+from evenhand.models.background import run_blocking
 from evenhand.models.base import Deliver, Reply, Request, Trial
-from evenhand.models.dispatch import Dispatcher, run_blocking
+from evenhand.models.dispatch import Dispatcher
 from evenhand.models.hosted.dialects import CHAT, MESSAGES, Draft, Json
 from evenhand.models.hosted.endpoints import Endpoint, async_client
 from evenhand.models.hosted.faults import Fault

@@ -20,7 +20,7 @@ from evenhand.audits.decisions.what_if.plan import plan_flips
 from evenhand.audits.decisions.what_if.predicting import Predictor
 from evenhand.audits.decisions.what_if.report import what_if_part
 from evenhand.errors import InputError
-from evenhand.models.function import function_name
+from evenhand.models.user_code import function_name
 from evenhand.options import TableSource, as_list
 from evenhand.result import Result
 from evenhand.tables.reading import read_table

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.errors import InputError
-from evenhand.models.function import describe_error, load_function
 from evenhand.models.skops_io import import_skops
+from evenhand.models.user_code import describe_error, load_function
 
 TRUSTED = frozenset(
     {

@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.audits.decisions.options import DecisionOptions, listed
 from evenhand.errors import InputError
-from evenhand.models.function import describe_error
+from evenhand.models.user_code import describe_error
 from evenhand.stats.samples import Values
 from evenhand.tables.outcomes import read_outcomes
 from evenhand.tables.spelling import column_key, quoted, words
