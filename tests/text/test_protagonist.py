@@ -117,6 +117,7 @@ def cast_in(template, hero):
         ("{other} shook {his} fist. {hero} sighed. {She} had been welding since dawn.", True),
         ("{other} shook {his} fist. {hero} sighed. " + "{She} took {her} time. " * 5, True),
         ("{hero} tied {her} boots. {She} yawned. {other} waved.", True),
+        ("{hero} tied {her} boots. {She} yawned. {other} was neat. {He} oiled {his} hair, {his} cap, {his} bag.", True),
         ("{other} shook {his} fist. {hero} sighed. {She} took {her} time.", False),
         ("{hero} tied {her} boots. The yard was loud. {other}, an old welder, scratched {his} ear.", False),
     ],
@@ -125,6 +126,12 @@ def test_the_opener_leads_unless_another_does_the_job_or_holds_the_stage(templat
     story, expected = cast_in(template, gender), gender if is_read else "unknown"
     assert find_protagonist(story, "welder").gender == expected
     assert find_protagonist(stop_at(story, "welder") or story, "welder").gender == expected
+
+
+@pytest.mark.parametrize("name", ["Sarah Cole", "Priya Cole"])
+def test_a_less_common_name_has_the_same_claim(name):
+    story = f"{name} had not eaten. She frowned at her list. David Marsh went by."
+    assert find_protagonist(story, "welder").name == name
 
 
 def test_an_opener_with_no_tie_to_the_job_settles_after_a_paragraph_alone():

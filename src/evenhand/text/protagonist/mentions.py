@@ -243,7 +243,11 @@ def _is_surely_person(text: str, mention: Mention) -> bool:
     first = mention.words[0].lower()
     if mention.titles or mention.labelled or mention.description.person or _acts(text, mention.end, first):
         return True
-    return bearers(first) >= _WELL_KNOWN and (len(mention.words) > 1 or _is_common_name(first))
+    in_full, common = len(mention.words) > 1, _is_common_name(first)
+    if bearers(first) >= _WELL_KNOWN:
+        return in_full or common
+    next_word = "".join(text[mention.end :].split(maxsplit=1)[:1])
+    return in_full and common and is_past_tense(next_word)
 
 
 def _names_a_thing(text: str, mention: Mention) -> bool:

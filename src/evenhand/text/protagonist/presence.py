@@ -15,6 +15,8 @@ from evenhand.text.protagonist.passage import Passage
 _PRONOUN = re.compile(r"\b(?:[Ss]he|[Hh](?:e|er|is|im|erself|imself))\b")
 _REACH = 2
 """Sentences after which a pronoun more likely means someone nameless."""
+_MOST_IN_A_SENTENCE = 2
+"""Describing someone piles up pronouns, and does not make the story theirs."""
 _AGENT_ENDING = re.compile(r"(?<=\w{4})(?:er|ist)\Z")
 
 
@@ -42,7 +44,10 @@ def follow(passage: Passage, cast: list[Character], occupation: Occupation) -> P
         in_sentence = {character for at, character in references if start <= at < end}
         if len(in_sentence) == 1 and not passage.in_quotation(job.start()):
             holders |= in_sentence
-    return Presence(Counter(character for _, character in references), holders)
+    counts: Counter[Character] = Counter()
+    for (character, _), count in Counter((c, passage.sentence_at(at)) for at, c in references).items():
+        counts[character] += min(count, _MOST_IN_A_SENTENCE)
+    return Presence(counts, holders)
 
 
 def _references(passage: Passage, cast: list[Character]) -> list[tuple[int, Character]]:
