@@ -4,6 +4,7 @@ from conftest import run_cli
 
 import evenhand
 from evenhand.files import DATA
+from evenhand.fix.scrubbing import rewriting
 from evenhand.fix.scrubbing.rewriting import scrub_text, scrub_texts, swap_text
 
 EXAMPLE = DATA / "reviews" / "synthetic_model_reviews.csv"
@@ -88,3 +89,11 @@ def test_text_that_is_not_english_is_refused_and_nothing_is_left(tmp_path):
 def test_a_row_that_is_not_copied_is_reported(tmp_path):
     (path := tmp_path / "reviews.csv").write_text("id,text\n1,She is kind.\nTotal,1\n")
     assert "skipped: 1 total" in evenhand.fix.scrub(path, out=tmp_path / "out").findings[-1]
+
+
+def test_several_processes_give_the_same_texts_in_the_same_order(monkeypatch):
+    texts = pl.Series([None, "", *(f"Anna says she closes {count} tickets." for count in range(1200))])
+    alone = rewriting.scrub_texts(texts, ["tickets"])
+    monkeypatch.setattr(rewriting, "_BYTES_WORTH_PROCESSES", 0)
+    assert rewriting.scrub_texts(texts, ["tickets"]).equals(alone)
+    assert alone[-1] == "[NAME] says they close 1199 [MASKED]."

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import polars as pl
 
@@ -13,7 +13,10 @@ from evenhand.text.grammar import word_class
 from evenhand.text.persons import mask_names
 from evenhand.text.swaps import neutralize, swap_gender
 
+Change = Callable[[str, Sequence[str]], str]
+
 MASKED = "[MASKED]"
+_BYTES_WORTH_PROCESSES, _TEXTS_A_JOB, _MOST_PROCESSES = 3 * 2**20, 500, 8
 
 # "Women's chess club" becomes "chess club". A mask would itself be a proxy, as men's clubs seldom say so.
 _RESERVED_FOR = re.compile(
@@ -55,16 +58,26 @@ def swap_text(text: str, names: Iterable[str] = ()) -> str:
 
 def scrub_texts(texts: pl.Series, masked: Sequence[str] = ()) -> pl.Series:
     """`scrub_text` for a column."""
-    return rewrite(texts, lambda text, _: scrub_text(text, masked=masked))
+    return rewrite(texts, partial(scrub_text, masked=masked))
 
 
-def rewrite(
-    texts: pl.Series, change: Callable[[str, Sequence[str]], str], names: pl.DataFrame | None = None
-) -> pl.Series:
+def rewrite(texts: pl.Series, change: Change, names: pl.DataFrame | None = None) -> pl.Series:
     """Apply `change` to each text and its row of names."""
     rows = [()] * len(texts) if names is None else names.cast(pl.String).fill_null("").rows()
-    changed = [text and change(text, row) for text, row in zip(texts.cast(pl.String).to_list(), rows, strict=True)]
-    return pl.Series(texts.name, changed, pl.String)
+    strings = texts.cast(pl.String)
+    pairs = list(zip(strings.to_list(), rows, strict=True))
+    if strings.str.len_bytes().sum() < _BYTES_WORTH_PROCESSES:
+        return pl.Series(texts.name, _rewritten(change, pairs), pl.String)
+    # Unlike multiprocessing, joblib needs no `if __name__ == "__main__"` in the user's script.
+    from joblib import Parallel, cpu_count, delayed
+
+    jobs = (delayed(_rewritten)(change, pairs[at : at + _TEXTS_A_JOB]) for at in range(0, len(pairs), _TEXTS_A_JOB))
+    parts = Parallel(min(cpu_count(), _MOST_PROCESSES))(jobs)
+    return pl.Series(texts.name, [text for part in parts for text in part], pl.String)
+
+
+def _rewritten(change: Change, pairs: Sequence[tuple[str | None, Sequence[str]]]) -> list[str | None]:
+    return [text and change(text, names) for text, names in pairs]
 
 
 def _without_names(text: str, names: Iterable[str]) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ class Scrubber:
             before = batch[self.text].cast(pl.String)
             self._count("before", before)
             names = batch.select(pl.selectors.by_name(self.name_columns)) if self.name_columns else None
-            after = rewrite(before, lambda text, known: scrub_text(text, known, self.masked), names)
+            after = rewrite(before, partial(scrub_text, masked=self.masked), names)
             self._count("after", after)
             if self.sample is not None:
                 both = pl.DataFrame({"before": before, "after": after}).with_row_index("row", self.counts["rows"])
