@@ -246,8 +246,7 @@ def _is_surely_person(text: str, mention: Mention) -> bool:
     in_full, common = len(mention.words) > 1, _is_common_name(first)
     if bearers(first) >= _WELL_KNOWN:
         return in_full or common
-    next_word = "".join(text[mention.end :].split(maxsplit=1)[:1])
-    return in_full and common and is_past_tense(next_word)
+    return in_full and common and "the" not in mention.before.split()[-2:]  # "the lofty Serra Alta"
 
 
 def _names_a_thing(text: str, mention: Mention) -> bool:
