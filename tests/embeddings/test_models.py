@@ -31,7 +31,8 @@ def test_a_hidden_layer_gives_the_words_own_tokens_whatever_the_padding(models):
     source = open_source(models / "sentence", {"layer": -1, "template": "he {word} she"})
     found = source.words(["home office family", "math"])
     with torch.no_grad():
-        states = source.network(**source.tokenizer("he math she", return_tensors="pt")).last_hidden_state
+        inputs = source.tokenizer("he math she", return_tensors="pt").to(source.network.device)
+        states = source.network(**inputs).last_hidden_state.cpu()
     assert np.allclose(found["math"], states[0, 1], atol=1e-5)
     with pytest.raises(evenhand.InputError, match="layers 0 to 2"):
         open_source(models / "plain", {"layer": 3})

@@ -100,7 +100,7 @@ def test_a_name_is_read_whole_and_to_its_end(tmp_path):
     survey = Survey(np.array(["Eli", "Elisa"]), np.array([False, True]), np.ones(2), np.ones((1, 2)), np.ones(2))
     reading = Reader.of(model, bundled_occupations()[:1], survey).read("test")
     (ids,) = model.encode(["A person named Eli"])
-    following = model.network(torch.tensor([ids])).logits[0, -1].softmax(-1).tolist()
+    following = model.network(torch.tensor([ids], device=model.device)).logits[0, -1].softmax(-1).tolist()
     letters = sum(chance for token, chance in enumerate(following) if model.tokenizer.decode([token]).isalpha())
     assert chances_of_ending(model, ["Eli"])[0] == pytest.approx(1 - letters, abs=1e-5)
     assert (reading.shares < 0.01).all(), "a longer name must pay for each of its tokens"

@@ -20,15 +20,15 @@ pytest.importorskip("ray")
 # Ray finds its own address by pointing a socket at a public one, unless it is told to stay on loopback.
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_OFFLINE": "1"}
 HEAD = """
-import sys, ray
+import sys, ray, torch
 from ray._private.node import Node
 
 # Even with the dashboard and usage statistics off, this server asks cloud metadata addresses where it is running.
 assert Node.start_api_server
 Node.start_api_server = lambda self, **_: setattr(self, "_webui_url", "")
 cluster = ray.init(
-    "local", num_cpus=2, num_gpus=0, resources={"TPU": 0}, include_dashboard=False, object_store_memory=80 * 2**20,
-    _node_ip_address="127.0.0.1", _temp_dir=sys.argv[1], log_to_driver=False,
+    "local", num_cpus=2, num_gpus=int(torch.cuda.is_available()), resources={"TPU": 0}, include_dashboard=False,
+    object_store_memory=80 * 2**20, _node_ip_address="127.0.0.1", _temp_dir=sys.argv[1], log_to_driver=False,
 )
 print(cluster.address_info["gcs_address"], flush=True)
 sys.stdin.read()
@@ -45,7 +45,7 @@ def pause_once(task, done, total):
         sys.stdin.readline()
 
 logging.basicConfig(level=logging.INFO, stream=sys.stdout)
-model._LARGEST_SHARE = 8
+model._LARGEST_SHARE = model._LARGEST_GPU_SHARE = 8
 progress.listener.set(pause_once)
 result = evenhand.stories(sys.argv[1], samples=1, max_tokens=12, ray=sys.argv[2], ray_workers=2, out="run")
 sys.exit(result.incomplete)

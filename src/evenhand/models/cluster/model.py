@@ -116,8 +116,8 @@ class Pool:
     def _hire(self) -> None:
         member = Member(ray.remote(Worker).options(**self._resources).remote())
         self._members.append(member)
-        threads = int(self._resources["num_cpus"])
-        self._calls[member.actor.prepare.remote(self._model.arguments, self._model.settings(), threads)] = member
+        ready = member.actor.prepare.remote(self._model.arguments, self._model.settings(), self._resources)
+        self._calls[ready] = member
 
     def _deal(self, member: Member) -> None:
         share = [self._waiting.popleft() for _ in range(min(self._share, len(self._waiting)))]

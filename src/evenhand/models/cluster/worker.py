@@ -16,10 +16,14 @@ Answered = list[tuple[str, Reply]]
 
 
 class Worker:
-    def prepare(self, arguments: dict[str, Any], expected: dict[str, Any], threads: int) -> tuple[Answered, bool]:
+    def prepare(
+        self, arguments: dict[str, Any], expected: dict[str, Any], resources: dict[str, float]
+    ) -> tuple[Answered, bool]:
         """Not the constructor, because Ray reports an error in that as a worker's death."""
-        torch.set_num_threads(threads)
-        self._model, self._threads = LocalModel(**arguments), threads
+        self._model, self._threads = LocalModel(**arguments), int(resources["num_cpus"])
+        if self._model.device.type == "cuda":
+            # Ray only counts shares of a GPU. Each worker would otherwise plan for all of its memory.
+            torch.cuda.set_per_process_memory_fraction(resources.get("num_gpus", 1.0))
         if self._model.settings() != expected:
             raise InputError(f"A Ray worker has another version of {self._model.name}. Give every node the same files.")
         return [], True

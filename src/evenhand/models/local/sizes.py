@@ -18,7 +18,7 @@ class Sizes(NamedTuple):
 
 # A CPU is fastest while its work stays in cache. A GPU idles unless each call is large.
 SMALL = Sizes(rows=256, pack=768, block=96, scored=48)
-LARGE = Sizes(rows=4096, pack=4096, block=1024, scored=512)
+LARGE = Sizes(rows=4096, pack=8192, block=512, scored=512)
 _ROOM_FOR_LARGE = 12 * 2**30
 _CPU_ROOM = 2**31
 
@@ -31,5 +31,6 @@ def room_on(device: torch.device) -> int:
     """The bytes that work in progress may take."""
     if device.type != "cuda":
         return _CPU_ROOM
-    held_unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-    return int(0.75 * (torch.cuda.mem_get_info(device)[0] + held_unused))
+    free, total = torch.cuda.mem_get_info(device)
+    most = min(free + torch.cuda.memory_reserved(device), total * torch.cuda.get_per_process_memory_fraction(device))
+    return int(0.75 * (most - torch.cuda.memory_allocated(device)))
