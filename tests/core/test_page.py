@@ -1,3 +1,4 @@
+from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
@@ -62,10 +63,11 @@ def test_the_slider_shows_each_groups_rate(browser):
     ]
 
 
-@pytest.mark.parametrize("values", [[0, 1], [0.5], [0], [-3e-4, 2e-5], [41_000, 250_000], [], [None, 0.7]])
+@pytest.mark.parametrize("values", [[0, 1], [0.5], [0], [-3e-4, 2e-5], [41_000, 250_000], [], [None, 0.7], [0.5, 2]])
 @pytest.mark.parametrize("unit", ["number", "ratio"])
 def test_an_axis_has_a_few_ticks_and_holds_every_value(values, unit):
     scale = scale_for(values, unit)
     assert 2 <= len(scale.ticks) <= 9
+    assert all(scale.at(right) - scale.at(left) > 10 for left, right in pairwise(scale.ticks)), "labels need room"
     assert all(0 <= scale.at(value) <= 100 for value in values)
     assert unit == "ratio" or all(scale.ticks[0] <= value <= scale.ticks[-1] for value in values if value)

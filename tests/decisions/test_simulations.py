@@ -116,6 +116,7 @@ def test_proxies_are_measured_on_held_out_people():
             "role": np.where(married, np.where(woman, "Wife", "Husband"), "Other"),
             "name": np.char.add(np.where(woman, "Ann ", "Bob "), np.arange(rows).astype(str)),
             "postcode": np.char.add("P", random.integers(0, 9000, rows).astype(str)),
+            "remarks": np.full(rows, ""),
         }
     )
     result = decisions(table, group="sex", decision="hired")

@@ -14,6 +14,7 @@ EXAMPLE = DATA / "reviews" / "synthetic_model_reviews.csv"
     ("text", "scrubbed"),
     [
         ("Mrs. Okonkwo leads well. She trusts Okonkwo's team.", "[NAME] leads well. They trust [NAME]'s team."),
+        ("Thanks to Zoe\u0308 Mu\u0308ller.", "Thanks to [NAME]."),
         ("Thanks to Mary-Jane van der Berg and Dr. J. Li.", "Thanks to [NAME] and Dr. [NAME]."),
         ("Mrs. Okonkwo, our chairwoman, is on maternity leave.", "[NAME], our chair, is on parental leave."),
         ("John F. Smith helped José.", "[NAME] helped [NAME]."),

@@ -8,7 +8,8 @@ from evenhand.render.wording import number
 from evenhand.views import Unit
 
 _RATIO_LADDERS = (
-    (0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2),
+    (0.8, 0.9, 1, 1.1, 1.25),
+    (0.5, 0.67, 0.8, 1, 1.25, 1.5, 2),
     (0.125, 0.25, 0.5, 1, 2, 4, 8),
     (0.001, 0.01, 0.1, 1, 10, 100, 1000),
 )

@@ -1,6 +1,7 @@
 """People's names in workplace text: found in one text in order to mask them, or in a corpus to leave them out."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -59,6 +60,8 @@ def mask_names(text: str, known: Iterable[str] = ()) -> str:
     A word found to be a name is masked all through the text. So is each word of `known`, the names of whoever the text
     is about, whatever the name table says.
     """
+    # An accent saved apart from its letter would end the word.
+    text, *known = (unicodedata.normalize("NFC", part) for part in (text, *known))
     words = list(_WORD.finditer(text))
     given = {word.lower() for name in known for word in _WORD.findall(name) if len(word) > 1} - _PARTICLES
     names, last = set(given), None
@@ -85,6 +88,7 @@ def mask_names(text: str, known: Iterable[str] = ()) -> str:
 
 def names_in(texts: pl.Series) -> list[str]:
     """The words with a capital that are, or may be, names in a corpus. It errs towards too many."""
+    texts = texts.str.normalize("NFC")
     phrases = texts.str.extract_all(rf"\b{CAPITALISED}(?:\.? {CAPITALISED})*(?:['’]s\b| (?:is|has|was)\b)?")
     votes: Counter[str] = Counter()
     for phrase, uses in phrases.explode().drop_nulls().alias("phrase").value_counts().iter_rows():

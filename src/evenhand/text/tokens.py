@@ -64,7 +64,7 @@ def tokenize(texts: pl.Series, names: pl.Series | None = None) -> Tokens:
     """
     runs = (texts.cast(pl.String).fill_null("") + " .").str.split(" ")
     codes, distinct = _encode(runs.explode())
-    parsed = split_words(distinct if names is None else _hide(distinct, names))
+    parsed = split_words(distinct if names is None else _hide(distinct.str.normalize("NFC"), names))
     spelt = pl.concat([pl.Series([""]), parsed.explode().drop_nulls()])
     vocabulary = spelt.unique(maintain_order=True)
     words = spelt.cast(pl.Enum(vocabulary)).to_physical().to_numpy().astype(np.int32)

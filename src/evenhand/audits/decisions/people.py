@@ -150,7 +150,7 @@ def _other_columns(columns: Columns, groups: list[Factor]) -> pl.DataFrame:
             features.append(columns.feature(cells))
         except InputError:
             columns.readings.append([cells.name, "possible proxy", "", "not readable, so not tested", None])
-    return pl.DataFrame(features)
+    return pl.DataFrame([cells for cells in features if cells.n_unique() > 1])
 
 
 def _groupings(

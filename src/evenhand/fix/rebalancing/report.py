@@ -50,7 +50,7 @@ def _outcomes(changes: Sequence[Change]) -> Iterator[str]:
         themes = listing(list(dict.fromkeys(str(after.where["theme"]) for _, after in small)), 12)
         opening = "These ratios" if told or one_sided else "The fix changed nothing that matters. The ratios"
         unsure = any(after.verdict == "inconclusive" for _, after in small)
-        caveat = " There are too few people to rule out a gap in each." if unsure else ""
+        caveat = " For some, there are too few people to rule out a gap." if unsure else ""
         yield f"{opening} were inside the margin before, and still are: {themes}.{caveat}"
     if not any(outcome(*change) in ("crossed", "may_have_crossed") for change in [*headlines, *harmed]):
         yield "It did not overshoot: no theme crossed into a gap on the other side, overall or in any stratum checked."
