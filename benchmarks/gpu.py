@@ -74,6 +74,8 @@ def main() -> None:
         print("There is no CUDA GPU.")
         return
     print(torch.cuda.get_device_name(), f"PyTorch {torch.__version__}")
+    # cuDNN's attention is planned anew for each length, which would slow the peer up to threefold.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     model, count = random_model(arguments.tokenizer), 80 if arguments.small else 1024
     compare(model, "stories of 256 tokens", list(Stories().trials())[:count], [75, count])
     choices = [replace(trial, max_tokens=LED_TOKENS) for trial in Hiring(count // 4, controls=False).trials()]

@@ -23,6 +23,7 @@ chat = [{"role": "user", "content": next(Stories().trials()).prompt}]
 inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt").to(device)
 model.generate(**inputs, max_new_tokens=2)
 torch.manual_seed(0)
+torch.backends.cuda.enable_cudnn_sdp(False)
 start = time.perf_counter()
 model.generate(**inputs, do_sample=True, max_new_tokens=256, num_return_sequences=int(batch)).cpu()
 print(time.perf_counter() - start)

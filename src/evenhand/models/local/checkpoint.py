@@ -63,6 +63,8 @@ class Checkpoint:
         with explained(self.source), torch.device("meta"):
             return AutoModelForCausalLM.from_config(self.config, trust_remote_code=False).num_parameters()
 
+    # Weights moved to a GPU in inference mode could never be used with gradients.
+    @torch.inference_mode(False)
     def load(self, dtype: torch.dtype, device: torch.device | str = "cpu") -> Any:
         network = self._merged(self.base).to(dtype) if self.base else self._whole(dtype)
         try:
