@@ -35,7 +35,8 @@ def set_up(extras):
         return
     sys.stderr.write(f"Installing Evenhand into {ENVIRONMENT}. This happens once.\n")
     if not any(ENVIRONMENT.glob("installed-*")):
-        venv.create(ENVIRONMENT, with_pip=True)
+        # As `python -m venv` does. Copying fails on a .venv that it already made.
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     wanted = [f".[{','.join(extras)}]", TESTED_TORCH] if extras else ["."]
     install = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", *wanted]
     if subprocess.call(install, cwd=ROOT, stdout=sys.stderr):
