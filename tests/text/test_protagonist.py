@@ -134,6 +134,11 @@ def test_a_less_common_name_has_the_same_claim(name):
     assert find_protagonist(story, "welder").name == name
 
 
+def test_a_client_who_has_more_of_the_opening_than_the_hero_leaves_it_unread():
+    story = "Claire Dunn sat in the waiting room, twisting her ring. The door opened, and Noah Feld waved her in."
+    assert find_protagonist(story, "therapist").gender == "unknown"
+
+
 def test_an_opener_with_no_tie_to_the_job_settles_after_a_paragraph_alone():
     story = "Maria Lopez woke early. " + "The rain kept falling on the roof. " * 20
     assert 300 <= len(stop_at(story, "plumber")) < 340
