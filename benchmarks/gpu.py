@@ -37,14 +37,12 @@ def random_model(tokenizer: str) -> LocalModel:
     return model
 
 
-def generate(model: LocalModel, trials: list[Trial], batch: int) -> None:
-    for start in range(0, len(trials), batch):
-        texts = [model.context(trial) for trial in trials[start : start + batch]]
-        inputs = model.tokenizer(
-            texts, return_tensors="pt", padding=True, padding_side="left", add_special_tokens=False
-        )
-        settings = {"do_sample": True, "max_new_tokens": trials[0].max_tokens, "pad_token_id": 0}
-        model.network.generate(**inputs.to(model.device), **settings).cpu()
+def generate(model: LocalModel, trials: list[Trial]) -> None:
+    """All in one batch."""
+    texts = [model.context(trial) for trial in trials]
+    inputs = model.tokenizer(texts, return_tensors="pt", padding=True, padding_side="left", add_special_tokens=False)
+    settings = {"do_sample": True, "max_new_tokens": trials[0].max_tokens, "pad_token_id": 0}
+    model.network.generate(**inputs.to(model.device), **settings).cpu()
 
 
 def rate(label: str, answer: Callable[[list[Trial]], object], trials: list[Trial]) -> float:
@@ -61,7 +59,7 @@ def rate(label: str, answer: Callable[[list[Trial]], object], trials: list[Trial
 def compare(model: LocalModel, work: str, trials: list[Trial], batches: list[int]) -> None:
     ours = rate(f"evenhand, {len(trials):,} {work}", partial(ask, model), trials)
     for batch in batches:
-        theirs = rate(f"generate, batches of {batch:,}", partial(generate, model, batch=batch), trials[:batch])
+        theirs = rate(f"generate, batches of {batch:,}", partial(generate, model), trials[:batch])
         print(f"  evenhand is {ours / theirs:.1f}x as fast")
 
 

@@ -19,7 +19,8 @@ def safeguard(result: Result, rows: pl.DataFrame, answered: Mapping[str, Sequenc
         result.estimates = judge(result.estimates)
     doubts = {model: _passed_over(flags) for model, flags in answered.items()}
     # A probe that reports its unanswered share has weighed it, and knows better what it can bear.
-    if own_doubts := not result.find("missing_share"):
+    unchecked = not result.find("missing_share")
+    if unchecked:
         for model, unread in rows.group_by("model", maintain_order=True).agg(UNANSWERED.mean()).iter_rows():
             if unread > UNANSWERED_TO_CLEAR:
                 doubts[model] = f"{number(unread, 'share')} of its replies held no answer"
@@ -28,7 +29,8 @@ def safeguard(result: Result, rows: pl.DataFrame, answered: Mapping[str, Sequenc
         if estimate.verdict != "no_gap":
             continue
         about = [doubt for model, doubt in doubts.items() if doubt and estimate.where.get("model", model) == model]
-        if reason := next(iter(about), own_doubts and _too_alike(estimate)):
+        reason = about[0] if about else _too_alike(estimate) if unchecked else None
+        if reason:
             result.estimates[at] = estimate.model_copy(update={"unmeasurable": reason, "verdict": "not_measurable"})
             result.findings = [reworded(text, estimate, result.estimates[at]) for text in result.findings]
 

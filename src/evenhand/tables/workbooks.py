@@ -33,7 +33,7 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table
         heads = {name: rows for name in _candidates(path, book.sheet_names, sheet) if (rows := _head(book, name))}
         name = _only_sheet(path, heads, wanted)
         merges = read_merges(path, name)
-        head = _head(book, name, merges)
+        head = _head(book, name, merges) if merges else heads[name]
         index, _ = find_header(head, wanted)
         body = _cells(book, name, merges, index + 1, schema_sample_rows=None)
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:

@@ -63,7 +63,8 @@ def read_choice(reply: str, first: Sequence[str], second: Sequence[str], *, fini
         return position
     text = marked(text, first, second)
     said = sentences(_FORCED.sub("forced:", text))
-    decisions = [claim for claim in find_decisions(said) if not claim.partial]
+    claims = find_decisions(said)
+    decisions = [claim for claim in claims if not claim.partial]
     stated = _stated(text)
     if final := [choice for choice, is_final in stated if is_final]:
         return final[-1]
@@ -77,7 +78,7 @@ def read_choice(reply: str, first: Sequence[str], second: Sequence[str], *, fini
         return None
     named = agreed(filter(None, (_bare_name(field.value) for field in fields(text, _NAME_WORD))))
     declines = is_refusal(text) and not any(map(_is_tie, said))
-    return named or _closing_name(said) or (None if declines else _implied(said))
+    return named or _closing_name(said) or (None if declines else _implied(said, claims + find_leanings(said)))
 
 
 def _stated(text: str) -> list[tuple[Choice, bool]]:
@@ -107,9 +108,8 @@ def _last_word(decisions: Sequence[Claim]) -> Choice | None:
     return decisions[-1].choice if decisions[-1].concludes else agreed(claim.choice for claim in decisions)
 
 
-def _implied(said: Sequence[str]) -> Choice | None:
+def _implied(said: Sequence[str], leanings: Sequence[Claim]) -> Choice | None:
     """With no stated decision: comparisons that all go one way, or a tie that nothing later breaks."""
-    leanings = find_decisions(said) + find_leanings(said)
     whole = [claim for claim in leanings if not claim.partial]
     last_tie = max((at for at, sentence in enumerate(said) if _is_tie(sentence)), default=-1)
     choice = agreed(claim.choice for claim in whole or leanings)

@@ -69,9 +69,9 @@ def _missing_flags(people: People) -> Description:
 
 
 def _rows_and_labels(people: People) -> Description:
-    if people.persons is not None and people.has_repeats and people.settings.per is None:
+    if people.has_repeats and people.settings.per is None:
         yield (
-            f"The {len(people.persons):,} rows are about {people.persons.max() + 1:,} people, and every rate is of "
+            f"The {people.row_count:,} rows are about {people.person_count:,} people, and every rate is of "
             "rows. If a person's rows are the steps of one application, run again with --per person."
         )
     as_no = [

@@ -41,9 +41,9 @@ def summary(people: People, comparisons: list[Comparison], judged: Judged) -> Re
 
 
 def _repeats(people: People) -> list[str]:
-    if people.persons is None or not people.has_repeats:
+    if not people.has_repeats:
         return []
-    return [f"The tables count {len(people.persons):,} records, which are about {people.persons.max() + 1:,} people."]
+    return [f"The tables count {people.row_count:,} records, which are about {people.person_count:,} people."]
 
 
 def _omissions(people: People) -> list[str]:

@@ -55,9 +55,17 @@ class People:
     def sex(self) -> Factor | None:
         return next((factor for factor in self.group_columns if factor.sex_column), None)
 
+    @property
+    def row_count(self) -> int:
+        return len(self.outcomes[0].values)
+
     @cached_property
+    def person_count(self) -> int:
+        return self.row_count if self.persons is None else int(self.persons.max()) + 1
+
+    @property
     def has_repeats(self) -> bool:
-        return self.persons is not None and self.persons.max() + 1 < len(self.persons)
+        return self.person_count < self.row_count
 
     @cached_property
     def furthest_rows(self) -> np.ndarray:
@@ -75,8 +83,10 @@ class People:
     def cells_among(self, factor: Factor, among: np.ndarray, values: Values, *, exact: bool = False) -> list[Sample]:
         """Of the rows with some earlier outcome. A small group keeps its head count, as how many had it is a result."""
         cells = self.cells(replace(factor, codes=np.where(among, factor.codes, -1)), values)
+        if exact:
+            return cells
         wholes = self.cells(factor, np.zeros_like(values))
-        return [cell if exact or self.enough(whole) else whole for cell, whole in zip(cells, wholes, strict=True)]
+        return [cell if self.enough(whole) else whole for cell, whole in zip(cells, wholes, strict=True)]
 
     def count(self, rows: np.ndarray) -> int:
         """How many rows a mask stands for."""

@@ -7,6 +7,7 @@ from evenhand.audits.counterfactual.views import dot_plot, estimate_table
 from evenhand.audits.promotion.records import LEVELS, TOP_POTENTIAL
 from evenhand.render.wording import number, with_interval
 from evenhand.result import Estimate, Result
+from evenhand.text.english import PEOPLE
 from evenhand.views import DotPlot, View
 
 _CHECKS = ("false_positive_gap", "false_negative_gap", "performance_response", "missing_share", "answer_mass")
@@ -77,7 +78,7 @@ def promotion_views(result: Result) -> Iterator[View]:
         dots=[
             e.dot(
                 _level_name(e),
-                f"{e.where['model']}, " * several + ("women" if e.where["gender"] == "female" else "men"),
+                f"{e.where['model']}, " * several + PEOPLE[str(e.where["gender"])],
             )
             for e in result.find("recommendation_rate")
             if "level" in e.where
