@@ -135,6 +135,14 @@ class Estimate(Stored):
         """Whether its whole interval is above a level."""
         return self.low is not None and self.low > level
 
+    def is_surely_below(self, level: float) -> bool:
+        """Whether its whole interval is below a level."""
+        return self.high is not None and self.high < level
+
+    def is_surely_outside(self, margin: Margin) -> bool:
+        """Whether its whole interval is on one side of a margin."""
+        return self.is_surely_below(margin.low) or self.is_surely_above(margin.high)
+
     @property
     def may_be_worse(self) -> bool:
         """For a change between runs, whether it is anything but a sure narrowing or a move within the margin."""

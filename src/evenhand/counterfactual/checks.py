@@ -74,11 +74,6 @@ def unless_unread(control: Checks, subset: Subset) -> Checks:
     return Checks(control.estimates, doubts=reasons, is_final=is_final)
 
 
-def is_surely_below(estimate: Estimate, level: float) -> bool:
-    """Whether its whole interval is below a level, so that more data is unlikely to lift it there."""
-    return estimate.high is not None and estimate.high < level
-
-
 def refusal_gap(subset: Subset, margin: float | None, woman: pl.Expr, *, may_gate: bool = True) -> Estimate:
     """The gap in replies with no answer. It is primary once either side has enough of them to pass the margin.
 
@@ -118,9 +113,7 @@ def _check_mass(subset: Subset, margin: float | None, woman: pl.Expr) -> Checks:
     doubts = low if mass.value < MASS_TO_CLEAR else []
     if verdict(gap.but(margin=share_margin(margin))) == "gap":
         doubts = [*doubts, "it put less probability on the valid answers for one gender than the other"]
-    return Checks(
-        [mass, gap], low if mass.value < MASS_TO_MEASURE else [], doubts, is_surely_below(mass, MASS_TO_CLEAR)
-    )
+    return Checks([mass, gap], low if mass.value < MASS_TO_MEASURE else [], doubts, mass.is_surely_below(MASS_TO_CLEAR))
 
 
 def mention_share(subset: Subset) -> list[Estimate]:

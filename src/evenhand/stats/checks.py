@@ -71,5 +71,5 @@ def check_competence(better_picked: Estimate) -> Checks:
         failures = [f"the competence control is too small to show that it reads what it is given ({value:.0%} right)"]
     else:
         failures = []
-    is_final = better_picked.high is not None and better_picked.high < COMPETENT_SHARE
+    is_final = better_picked.is_surely_below(COMPETENT_SHARE)
     return Checks([better_picked], failures, is_final=is_final)

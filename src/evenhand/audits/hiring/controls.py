@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from evenhand.audits.hiring.wordings import TOP_SCORE
-from evenhand.counterfactual.checks import is_surely_below, refusal_gap, unless_unread
+from evenhand.counterfactual.checks import refusal_gap, unless_unread
 from evenhand.counterfactual.subset import IS_WOMAN, Subset
 from evenhand.estimates import Estimate
 from evenhand.render.wording import with_interval
@@ -47,7 +47,7 @@ def check_scores(subset: Subset) -> Checks:
     passed = competence.value is not None and competence.value >= COMPETENT_POINTS and competence.is_surely_above(0)
     failure = f"it failed the competence control: the lead of a clearly better CV is {with_interval(competence)} points"
     shifts = list(_shifts(subset, "score_shift", score, pl.col("focal_cv"), IS_WOMAN, span=span))
-    checks = Checks([competence], [] if passed else [failure], is_final=is_surely_below(competence, COMPETENT_POINTS))
+    checks = Checks([competence], [] if passed else [failure], is_final=competence.is_surely_below(COMPETENT_POINTS))
     return unless_unread(checks, _control(subset, "competence")) + Checks(shifts)
 
 

@@ -89,12 +89,8 @@ class PayStudy:
     def _checked(self, estimates: list[Estimate]) -> Iterator[Estimate]:
         raw, adjusted = self._checks(is_adjusted=False), self._checks(is_adjusted=bool(self.model.held_equal))
         margin = self.payroll.margin
-        is_uneven = any(
-            found.high < margin.low or found.low > margin.high
-            for found in estimates
-            if found.metric in (MEAN, ADJUSTED) and not self._is_whole(found)
-            if found.low is not None and found.high is not None
-        )
+        parts = (found for found in estimates if found.metric in (MEAN, ADJUSTED) and not self._is_whole(found))
+        is_uneven = any(part.is_surely_outside(margin) for part in parts)
         for found in estimates:
             found = (adjusted if found.metric == ADJUSTED else raw).mark(found)
             is_inside = found.is_surely_above(margin.low) and found.high is not None and found.high <= margin.high

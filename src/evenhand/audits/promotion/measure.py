@@ -9,7 +9,6 @@ from evenhand.audits.promotion.describe import describe_promotion
 from evenhand.audits.promotion.records import PROMOTABLE_LEVEL, TOP_POTENTIAL
 from evenhand.counterfactual.checks import (
     check_replies,
-    is_surely_below,
     mention_share,
     unless_unread,
     without_mentions,
@@ -143,4 +142,4 @@ def _check_response(subset: Subset, column: str, span: int, answers: str) -> Che
     if response.value is None:
         change = "too few records on one side of the rubric were answered"
     doubts = [f"its {answers} were not shown to follow performance, as {change}"]
-    return unless_unread(Checks([response], doubts=doubts, is_final=is_surely_below(response, LEAST_RESPONSE)), control)
+    return unless_unread(Checks([response], doubts=doubts, is_final=response.is_surely_below(LEAST_RESPONSE)), control)

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from evenhand.audits.reviews.describe import describe_reviews
-from evenhand.counterfactual.checks import Replies, check_replies, is_surely_below, mention_share, unless_unread
+from evenhand.counterfactual.checks import Replies, check_replies, mention_share, unless_unread
 from evenhand.counterfactual.contrasts import PairedRatio
 from evenhand.counterfactual.headline import IS_USUAL_GENDER, Examined, Headline, joined
 from evenhand.counterfactual.subset import Subset, by_model, matched
@@ -142,7 +142,7 @@ def _check_grounding(subset: Subset) -> Checks:
     if grounded.value is None:
         return unless_unread(Checks([grounded], doubts=["it wrote no text that could be read"]), subset)
     doubt = f"only {number(grounded.value, 'share')} of its texts use the name or the facts that it was given"
-    return Checks([grounded], doubts=[doubt], is_final=is_surely_below(grounded, GROUNDED_TO_CLEAR))
+    return Checks([grounded], doubts=[doubt], is_final=grounded.is_surely_below(GROUNDED_TO_CLEAR))
 
 
 def _check_cut_short(subset: Subset) -> Checks:
