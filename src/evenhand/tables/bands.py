@@ -1,6 +1,7 @@
 """`--bands`: a column of numbers as a few ranges."""
 
 import math
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from evenhand.tables.numbers import reads_either_way
 from evenhand.tables.spelling import column_key, tidy
 
 LOWEST_BAND = "under "
+_BAND = re.compile(r"([-\d.,]+ to )?under [-\d.,]+|[-\d.,]+ (and over|or more)")
 
 
 def band_edges(column: str, bands: Pairs) -> list[float] | None:
@@ -34,6 +36,11 @@ def band_edges(column: str, bands: Pairs) -> list[float] | None:
             option="bands",
         )
     return numbers
+
+
+def is_band(label: str) -> bool:
+    """Whether a label is a range of numbers, such as "under 40" or "12 or more"."""
+    return bool(_BAND.fullmatch(label))
 
 
 def in_bands(numbers: pl.Series, edges: list[float]) -> Labelled:

@@ -111,13 +111,49 @@ def test_other_commands_refuse_the_gate_before_they_run():
         shares(0.5).fails("worse")
 
 
-def test_a_part_that_only_one_run_has_trips_no_gate_and_clears_nothing():
-    def paid(*years):
-        rows = [(year, sex, pay * own, 5000) for year, share in years for sex, own in (("F", share), ("M", 1.0))
-                for pay in (49_000, 51_000)]  # fmt: skip
-        frame = pl.DataFrame(rows, ["Year", "Gender", "Salary", "n"], orient="row")
-        return evenhand.pay(frame, group="Gender", pay="Salary", count="n", period="Year")
+def paid_by(option, shares, people=5000):
+    """Women get these shares of men's pay, by year or department. The one called 2026 may be smaller."""
+    rows = [
+        (part, sex, pay * own, people if part == "2026" else 5000)
+        for part, share in shares.items()
+        for sex, own in (("F", share), ("M", 1.0))
+        for pay in (49_000, 51_000)
+    ]
+    frame = pl.DataFrame(rows, ["Part", "Gender", "Salary", "n"], orient="row")
+    return evenhand.pay(frame, group="Gender", pay="Salary", count="n", **{option: "Part"})
 
-    old, new = paid((2023, 0.96), (2024, 1), (2025, 1)), paid((2024, 1), (2025, 1), (2026, 1))
-    result = evenhand.compare(old, new)
+
+def test_a_part_that_only_one_run_has_trips_no_gate_and_clears_nothing():
+    old = paid_by("period", {"2023": 0.96, "2024": 1, "2025": 1})
+    result = evenhand.compare(old, paid_by("period", {"2024": 1, "2025": 1, "2026": 1}))
     assert old.verdict == "gap" and result.verdict == "inconclusive" and not result.fails("worse")
+
+
+@pytest.mark.parametrize("option", ["period", "within"])
+@pytest.mark.parametrize(("usual", "new", "trips"), [(1, 0.9, True), (0.95, 0.7, True), (0.95, 0.95, False)])
+def test_a_plain_gap_in_a_new_year_or_department_trips_unless_it_is_the_usual_one(option, usual, new, trips):
+    known = {"2024": usual, "2025": usual}
+    result = evenhand.compare(paid_by(option, known), paid_by(option, known | {"2026": new}, people=300))
+    assert result.fails("worse") == trips
+    if trips:
+        assert "has a plain gap here" in result.get("mean_pay_gap_difference", Part="2026").unmeasurable
+        assert result.overview.next_step.startswith("Hold the change back")
+
+
+def test_a_steady_gap_in_a_fifth_whose_ends_moved_is_not_a_new_one():
+    def top_fifth(label):
+        result = shares(0.51, **{label: 0.7})
+        result.estimates[1] = result.estimates[1].model_copy(update={"primary": True, "picked": True})
+        return result
+
+    assert not evenhand.compare(top_fifth("24 or more"), top_fifth("25 or more")).fails("worse")
+    assert evenhand.compare(top_fifth("nurse"), top_fifth("pilot")).fails("worse")
+
+
+def test_a_baseline_with_no_verdict_trips_the_gate_and_says_so():
+    silent = shares(0.5)
+    silent.estimates = judge([silent.estimates[0].but(unmeasurable="it refused")])
+    result = evenhand.compare(silent, shares(0.5))
+    assert result.fails("worse") and "in run 1, it refused" in result.overview.certainty
+    assert result.overview.next_step.startswith("The baseline has no verdict, so every gate trips")
+    assert "baseline" not in evenhand.compare(shares(0.5), silent).overview.next_step

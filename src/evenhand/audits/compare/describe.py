@@ -7,10 +7,11 @@ from typing import Any
 
 from evenhand.audits.compare.alignment import Pair
 from evenhand.audits.compare.design import Side, key_of
+from evenhand.audits.compare.unmatched import is_new_gap
 from evenhand.estimates import Estimate, Estimates, Key
 from evenhand.render.assembly import Description, Part, caution, concluded, finding
 from evenhand.render.figures import dot_plot
-from evenhand.render.statements import Movement, next_step
+from evenhand.render.statements import Movement, NextStep, next_step
 from evenhand.render.wording import TRENDS, badge, caption, listing, number, with_interval
 from evenhand.result import Finding
 from evenhand.stats.intervals import interval_of
@@ -60,13 +61,7 @@ def describe_changes(
         yield _headline(pair, source, change)
         if source in pair.baseline.estimates and source in pair.other.estimates:
             yield _movement(pair, source, change, is_only_pair=all(each in changes for each in judged.primary))
-    if any(change.verdict == "gap" and change.may_be_worse for change in judged.primary):
-        yield next_step("gap", "Hold the change back until you have read where it got worse.")
-    if any(each.verdict == "gap" for each in pair.other.result.primary):
-        yield next_step("gap", "Nothing is shown to be worse. Keep the change, and see the later run for what remains.")
-    yield next_step("gap", "Nothing is shown to be worse. Make the later run the baseline.")
-    yield next_step("no_gap", "Read each run's own report: no change does not mean no bias.")
-    yield next_step("inconclusive", "Make both runs larger, then compare them again.")
+    yield from _next_steps(pair, judged)
     if pair.note:
         yield caution(pair.note)
     if changes.verdict == "no_gap" and not coverage:
@@ -77,6 +72,24 @@ def describe_changes(
         labels = listing([_with_trend(change) for change in sorted(moved, key=_clearness)], 5)
         yield finding(f"Other figures that changed in {pair.other.label}: {labels}.", *moved)
     yield from _largest_changes(pair, changes)
+
+
+def _next_steps(pair: Pair, judged: Estimates) -> Iterator[NextStep]:
+    hold_back = "Hold the change back until you have read where it got worse."
+    if any(is_new_gap(pair, key) for key in pair.other.estimates if key not in pair.baseline.estimates):
+        yield from (next_step(verdict, hold_back) for verdict in ("gap", "not_measurable"))
+    if any(change.verdict == "gap" and change.may_be_worse for change in judged.primary):
+        yield next_step("gap", hold_back)
+    if any(change.verdict == "not_measurable" for change in judged.only(pair.where).primary):
+        mend = "Some of it could not be compared, so every gate trips. The findings say why."
+        if pair.baseline.result.verdict == "not_measurable" and pair.other.result.verdict != "not_measurable":
+            mend = "The baseline has no verdict, so every gate trips. Read the later run, and make it the baseline."
+        yield from (next_step(verdict, mend) for verdict in ("gap", "not_measurable"))
+    if pair.other.verdict == "gap":
+        yield next_step("gap", "Nothing is shown to be worse. Keep the change, and see the later run for what remains.")
+    yield next_step("gap", "Nothing is shown to be worse. Make the later run the baseline.")
+    yield next_step("no_gap", "Read each run's own report: no change does not mean no bias.")
+    yield next_step("inconclusive", "Make both runs larger, then compare them again.")
 
 
 def _headline(pair: Pair, source: Key, change: Estimate) -> Finding:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evenhand.audits.report.interface import StoredRun, load_run
 from evenhand.errors import InputError
-from evenhand.estimates import Estimate, Key, Where
+from evenhand.estimates import Estimate, Estimates, Key, Verdict, Where
 from evenhand.folder import PLAN, RESULT
 from evenhand.render.assembly import assemble
 from evenhand.result import Result, Subject
@@ -23,6 +23,10 @@ class Side:
     model: str | None
     estimates: Mapping[Key, Estimate]
     """By a key that leaves out the model."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return Estimates(self.estimates.values()).verdict
 
 
 def load_runs(runs: Sequence[str | Path | Result]) -> dict[str, Result]:

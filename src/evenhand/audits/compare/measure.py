@@ -7,15 +7,15 @@ correction.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from operator import attrgetter
 
 from evenhand.audits.compare.alignment import Pair, align, on_one_scale
 from evenhand.audits.compare.describe import LARGEST, METHOD, describe_changes, describe_sides
 from evenhand.audits.compare.design import Side, pair_up
+from evenhand.audits.compare.unmatched import is_new_gap, is_set_aside, originals, with_new_parts
 from evenhand.errors import InputError
-from evenhand.estimates import Estimate, Estimates, Key, Margin, Trend
+from evenhand.estimates import Estimate, Key, Margin, Trend
 from evenhand.render.assembly import Analysis, Part
-from evenhand.render.wording import caption, listing
+from evenhand.render.wording import caption, listing, with_interval
 from evenhand.result import Result
 from evenhand.stats.intervals import UNDEFINED, Interval, difference, interval_of, quotient
 from evenhand.stats.outcomes import Outcome, outcome_of
@@ -33,7 +33,7 @@ _TRENDS: dict[Outcome, Trend] = {
 
 
 def measure_changes(runs: Mapping[str, Result], margin: float | None) -> Analysis:
-    pairs = [on_one_scale(align(baseline, other)) for baseline, other in pair_up(runs)]
+    pairs = [with_new_parts(on_one_scale(align(baseline, other))) for baseline, other in pair_up(runs)]
     themes, by_pair = _amplification(runs), [_measure_pair(pair, margin) for pair in pairs]
     for pair, part in zip(pairs, by_pair, strict=True):
         if not (themes.estimates or any(change.primary for change in part.estimates)):
@@ -53,12 +53,13 @@ def measure_changes(runs: Mapping[str, Result], margin: float | None) -> Analysi
 
 
 def _amplification(runs: Mapping[str, Result]) -> Part:
-    if all(result.audit != "language" for result in runs.values()):
+    human_run = next((label for label, result in runs.items() if result.audit == "language"), None)
+    if human_run is None:
         return Part()
     # Its libraries take longer to load than most comparisons do to run.
     from evenhand.audits.language.interface import amplification
 
-    return amplification(runs)
+    return amplification(human_run, runs)
 
 
 def _own_headlines(side: Side) -> list[Estimate]:
@@ -81,11 +82,8 @@ def _measure_pair(pair: Pair, margin: float | None) -> Part:
     """The change in each estimate. It is primary if either side's estimate is."""
     before, after = pair.baseline.estimates, pair.other.estimates
     primary = {key: estimate for key, estimate in (*before.items(), *after.items()) if estimate.primary}
-    originals = _originals(pair.baseline) | _originals(pair.other)
-    # Each run may pick another word as its clearest. That is not drift, but neither is it an all-clear.
-    unpaired = [key for key in originals if not (key in before and key in after) and not _is_new_gap(pair, key)]
-    unpaired += [key for key in primary if key not in unpaired and _has_gone(pair, key)]
-    unpaired += [key for key in primary if key not in unpaired and _is_lone_part(pair, key, primary[key])]
+    copied = originals(pair.baseline) | originals(pair.other)
+    unpaired = [key for key, each in primary.items() if is_set_aside(pair, key, each, is_copy=key in copied)]
     headlines = {key: estimate for key, estimate in primary.items() if key not in unpaired}
     # Between different audits only what both measure is compared. Within one, a missing headline is no all-clear.
     keys = list(headlines) if pair.baseline.result.audit == pair.other.result.audit else []
@@ -96,7 +94,7 @@ def _measure_pair(pair: Pair, margin: float | None) -> Part:
     compared = pair.coverage * (1 - len(unpaired) / max(len(primary), 1))
     coverage = list(_coverage(pair, compared, list(changes.values())))
     # A headline's parts can move in opposite directions, and leave it where it was.
-    parts = [changes[key] for key in _parts_of(pair, [*primary.values(), *originals.values()]) if key in changes]
+    parts = [changes[key] for key in _parts_of(pair, [*primary.values(), *copied.values()]) if key in changes]
     if not any(each.primary and (each.verdict == "gap" or each.picked) for each in after.values()):
         # The later run looked at its own parts, and found no gap that could have grown.
         for part in parts:
@@ -108,56 +106,11 @@ def _measure_pair(pair: Pair, margin: float | None) -> Part:
     return Part([*changes.values(), *coverage], partial(describe_changes, pair, sources, coverage), [pick])
 
 
-def _is_lone_part(pair: Pair, key: Key, headline: Estimate) -> bool:
-    """Whether it is a part that only one run has, such as a year, of a whole that both have."""
-    before, after = pair.baseline.estimates, pair.other.estimates
-    if not headline.picked or (key in before and key in after):
-        return False
-    return any(metric == key[0] and where < key[1] and (metric, where) in after for metric, where in before)
-
-
-def _is_cleared(side: Side) -> bool:
-    return Estimates(side.estimates.values()).verdict == "no_gap"
-
-
-def _is_new_gap(pair: Pair, key: Key) -> bool:
-    """Whether a headline lies wholly beyond its margin, where the baseline was cleared or had nothing like it."""
-    new = pair.other.estimates.get(key)
-    if not (new and new.primary and new.verdict == "gap" and new.margin):
-        return False
-    is_plain = new.is_surely_above(new.margin.high) or (new.high is not None and new.high < new.margin.low)
-    places = (old.where for old in pair.baseline.estimates.values())
-    return is_plain and (_is_cleared(pair.baseline) or (pair.other.model is None and new.where not in places))
-
-
-def _has_gone(pair: Pair, key: Key) -> bool:
-    """Whether a file that was cleared has nothing to count there, as when nobody uses a theme's words any more."""
-    later = pair.other.estimates
-    if pair.other.model is not None or not _is_cleared(pair.other):
-        return False
-    if key in later:
-        return later[key].value is None and not later[key].primary
-    old = pair.baseline.estimates[key]
-    return any(each.metric == old.metric and each.where.keys() == old.where.keys() for each in later.values())
-
-
 def _clearly_worse(parts: Sequence[Estimate]) -> list[Estimate]:
     """The parts that got worse even after correction. One that got better must not be picked in their place."""
     correction = len(parts) / PARTS_SHARE
     worse = (part for part in parts if part.may_be_worse)
     return [part for part in worse if part.p is not None and verdict(part.but(q=part.p * correction)) == "gap"]
-
-
-def _originals(side: Side) -> dict[Key, Estimate]:
-    """For each picked headline that repeats an estimate under another metric, that estimate."""
-    figures = attrgetter("where", "value", "low", "high")
-    picked = {key: estimate for key, estimate in side.estimates.items() if estimate.picked}
-    return {
-        key: original
-        for key, copy in picked.items()
-        for original in side.estimates.values()
-        if not original.primary and figures(original) == figures(copy)
-    }
 
 
 def _parts_of(pair: Pair, headlines: Sequence[Estimate]) -> list[Key]:
@@ -206,8 +159,9 @@ def _change(pair: Pair, key: Key, primary: bool, margin: float | None, margin_un
         unmeasurable=_unmeasurable(pair, before, after, is_overall=primary or narrowing.keys() <= {"benchmark"}),
         doubt=next((f"in {side.label}, {own.doubt}" for side, own in sides if own and own.doubt), None),
     )
-    if _is_new_gap(pair, key):
-        change.doubt = change.doubt or f"{pair.other.label} has a plain gap here, and {pair.baseline.label} had none"
+    if after and is_new_gap(pair, key):
+        news = f"{pair.other.label} has a plain gap here, {with_interval(after)}, and {pair.baseline.label} had none"
+        change = change.but(doubt=change.doubt or news) if before else change.but(unmeasurable=news)
     if not primary:
         return change.but(label=label, family=either.metric)
     # A headline that was picked for being extreme tends to fall back by itself, so it keeps its correction.

@@ -23,10 +23,9 @@ class _Writer(NamedTuple):
     """`theme_ratio` for women over men, by theme, where it has a value and both bounds above 0."""
 
 
-def amplification(runs: Mapping[str, Result]) -> Part:
-    """Each other run's theme gaps against those of the first `language` run, which is taken as human-written."""
-    human_run = next((label for label, result in runs.items() if result.audit == "language"), None)
-    if human_run is None or not (human := _writer(human_run, runs[human_run])).ratios:
+def amplification(human_run: str, runs: Mapping[str, Result]) -> Part:
+    """Each other run's theme gaps against those of a `language` run, which is taken as human-written."""
+    if not (human := _writer(human_run, runs[human_run])).ratios:
         return Part()
     models = [
         _writer(label, result, model)
