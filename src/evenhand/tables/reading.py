@@ -48,7 +48,8 @@ def read_table(source: TableSource | InputTable, wanted: Sequence[str], settings
         raise InputError(f"{table.name} has {len(table.headers):,} columns, past the limit of {limits.COLUMNS:,}.")
     for name in wanted:
         _require_column(table, name, settings)
-    table = replace(table, name=legible(table.name), settings=settings)
+    table = replace(table, name=legible(table.name), settings=settings, is_of_people=table.is_of_people or bool(people))
+    _refuse_uncalculated(table, [*wanted, *(condition.column for condition in conditions)])
     if people:
         _refuse_idle_bands(table, wanted, people)
         _refuse_labels_of_no_column(table, wanted)
@@ -64,6 +65,16 @@ def _require_column(table: InputTable, name: str, settings: TableSettings) -> No
             if name in (value for value in as_list(getattr(settings, option)) if isinstance(value, str)):
                 error.option = error.option or option
         raise
+
+
+def _refuse_uncalculated(table: InputTable, used: Sequence[str]) -> None:
+    """A row of totals may have such formulas, as it is skipped anyway."""
+    for column in map(table.column, used) if table.uncalculated else ():
+        if column in table.uncalculated and not set(table.uncalculated[column]).isdisjoint(table.places()):
+            raise InputError(
+                f"{column!r} holds formulas that were never calculated, so {table.name} does not have their values. "
+                "Open it in a spreadsheet program, recalculate it, and save it."
+            )
 
 
 def _refuse_labels_of_no_column(table: InputTable, wanted: Sequence[str]) -> None:

@@ -20,7 +20,7 @@ import polars as pl
 import xlsxwriter
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
-from evenhand.tables.merges import read_merges, sheet_member
+from evenhand.tables.sheet_marks import read_marks, sheet_member
 from evenhand.tables.table import InputTable
 
 _NAMESPACE = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -102,7 +102,11 @@ def _read_sheet(source: zipfile.ZipFile, path: Path, name: str) -> _Sheet:
                 kind, value = _IS_TEXT, strings[int(value)] if kind == "s" else value
             if value:
                 sheet[row][column] = _Cell(kind, value, int(cell.get("s", 0)))
-    for column, merges in read_merges(path, name).items():
+    marks = read_marks(path, name)
+    for column, rows in marks.uncalculated.items():
+        for row in rows:
+            sheet[row].pop(column, None)
+    for column, merges in marks.merges.items():
         for top, bottom in merges:
             for row in range(top + 1, min(bottom, max(sheet)) + 1) if column in sheet[top] else ():
                 sheet[row][column] = sheet[top][column]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -22,6 +22,7 @@ from evenhand.tables.numbers import read_numbers, refuse_missing_codes
 from evenhand.tables.outcomes import read_outcomes
 from evenhand.tables.periods import read_periods
 from evenhand.tables.spelling import column_key, quoted
+from evenhand.tables.summaries import summary_rows
 from evenhand.tables.vocabulary import SUBTOTAL, SUM
 
 BATCH_ROWS = 100_000
@@ -45,6 +46,10 @@ class Layout:
     other_sheets: tuple[str, ...] = ()
     """Those that were passed over, where the user named none."""
 
+    @property
+    def is_spreadsheet(self) -> bool:
+        return self.separator is not None or self.sheet is not None
+
 
 @dataclass(frozen=True)
 class InputTable:
@@ -64,6 +69,10 @@ class InputTable:
     """Reasons for skipping rows, each with a mask over the rows that the one before it kept."""
     chosen_by: str = ""
     """The conditions of `--where`, if they narrowed the table."""
+    uncalculated: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """By column, the `places` of a workbook's formulas that have no value. They are read as blank."""
+    is_of_people: bool = False
+    """If not, as in a word list, a row that starts with "average" is data."""
 
     @property
     def columns(self) -> list[str]:
@@ -90,7 +99,7 @@ class InputTable:
         self.skipped.clear()
         rows, passed = 0, [0] * len(self.left_out)
         for batch in self.source():
-            data = self._data_rows(batch).select(pl.selectors.by_name(chosen))
+            data = self._without_summaries(self._data_rows(batch)).select(pl.selectors.by_name(chosen))
             for place, (reason, mask) in enumerate(self.left_out):
                 dropped = mask[passed[place] : passed[place] + data.height]
                 passed[place] += data.height
@@ -106,6 +115,13 @@ class InputTable:
     def read(self, columns: Sequence[str] | None = None, *, compact: Sequence[str] = ()) -> pl.DataFrame:
         """Whole columns. For `compact`, see `gather`."""
         return gather(self.batches(columns), compact)
+
+    def places(self) -> Iterator[int]:
+        """Where each row of data stands among the totals, blanks and other rows that are skipped."""
+        stored = enumerate(row for batch in self.source() for row in batch.hash_rows())
+        for batch in replace(self, skipped=Counter()).batches():
+            for row in batch.hash_rows():
+                yield next(place for place, other in stored if other == row)
 
     def without(self, rows: NDArray[np.bool_], reason: str, chosen_by: str = "") -> Self:
         """The table less some of the rows that it now gives, in every later pass."""
@@ -158,6 +174,8 @@ class InputTable:
         """Sentences on what the latest pass did not read."""
         if self.layout.other_sheets:
             yield f"Only the sheet {self.layout.sheet!r} was read, and not {quoted(self.layout.other_sheets)}."
+        if self.uncalculated:
+            yield f"Formulas that were never calculated were read as blank, in {quoted(self.uncalculated)}."
         if self.chosen_by:
             yield f"Only the rows with {self.chosen_by} were read."
         skipped = ((reason, count) for reason, count in self.skipped.items() if reason not in ("blank", "not chosen"))
@@ -166,7 +184,7 @@ class InputTable:
 
     def _data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Without the blank rows, repeated headers, totals and footnotes that spreadsheets hold."""
-        if self.layout.separator is None and self.layout.sheet is None:
+        if not self.layout.is_spreadsheet:
             return batch
         # Each such row shows in its first cell, which spares most batches a look at the others.
         texts = (pl.nth(index).cast(pl.String).fill_null("") for index in range(batch.width))
@@ -191,6 +209,14 @@ class InputTable:
         ).to_series()
         self.skipped.update(dict(reasons.drop_nulls().value_counts().iter_rows()))
         return batch.filter(reasons.is_null())
+
+    def _without_summaries(self, batch: pl.DataFrame) -> pl.DataFrame:
+        # A data frame may have been read from a spreadsheet.
+        may_have_any = self.is_of_people and (self.layout.is_spreadsheet or self.path is None)
+        if not (may_have_any and (found := summary_rows(batch)).any()):
+            return batch
+        self.skipped["summary"] += int(found.sum())
+        return batch.filter(~found)
 
     def _refuse_long_cells(self, batch: pl.DataFrame) -> None:
         for cells in batch.select(pl.selectors.string()):

@@ -12,7 +12,7 @@ import polars as pl
 from evenhand.errors import InputError
 from evenhand.tables.extents import refuse_huge_workbook
 from evenhand.tables.headers import HEAD_ROWS, find_header
-from evenhand.tables.merges import Merges, filled_down, read_merges
+from evenhand.tables.sheet_marks import Merges, filled_down, read_marks
 from evenhand.tables.spelling import column_key, label_key, quoted
 from evenhand.tables.table import BATCH_ROWS, InputTable, Layout, distinct_names
 
@@ -32,7 +32,7 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None, *, among
         candidates = _candidates(path, book.sheet_names, None if only_one else sheet)
         heads = {name: rows for name in candidates if (rows := _head(book, name))}
         name = _only_sheet(path, heads, wanted)
-        merges = read_merges(path, name)
+        merges, uncalculated = read_marks(path, name)
         head = _head(book, name, merges) if merges else heads[name]
         headers, index, _ = find_header(head, wanted)
         body = _cells(book, name, merges, index + 1, schema_sample_rows=None)
@@ -41,13 +41,17 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None, *, among
         raise InputError(
             f"{path.name} cannot be read as a workbook ({cause}). Save it again as .xlsx, with no password."
         ) from None
-    frame = pl.DataFrame(
-        [_as_shown(cells).alias(name) for cells, name in zip(body, distinct_names(headers), strict=False)]
-    )
+    columns, unknown = [], {}
+    for (place, cells), column in zip(body.items(), distinct_names(headers), strict=False):
+        rows = [row - index - 1 for row in uncalculated[place] if 0 < row - index <= len(cells)]
+        if rows:
+            unknown[column] = rows
+        columns.append(_as_shown(cells.scatter(sorted(rows), None) if rows else cells).alias(column))
+    frame = pl.DataFrame(columns)
     layout = Layout(
         ".xlsx", sheet=name, title_rows=index, other_sheets=tuple(other for other in heads if other != name)
     )
-    return InputTable(path.name, headers, lambda: frame.iter_slices(BATCH_ROWS), layout, path)
+    return InputTable(path.name, headers, lambda: frame.iter_slices(BATCH_ROWS), layout, path, uncalculated=unknown)
 
 
 def _candidates(path: Path, names: list[str], sheet: str | None) -> list[str]:
@@ -60,15 +64,16 @@ def _candidates(path: Path, names: list[str], sheet: str | None) -> list[str]:
     )
 
 
-def _cells(book: fastexcel.ExcelReader, name: str, merges: Merges, first_row: int, **how: Any) -> pl.DataFrame:
+def _cells(book: fastexcel.ExcelReader, name: str, merges: Merges, first_row: int, **how: Any) -> dict[int, pl.Series]:
+    """By the place of each column in the sheet."""
     sheet = book.load_sheet(name, header_row=None, skip_rows=first_row, **how)
-    columns = zip(sheet.to_polars(), sheet.selected_columns, strict=True)
-    return pl.DataFrame([filled_down(cells, merges.get(at.absolute_index, []), first_row) for cells, at in columns])
+    columns = zip((column.absolute_index for column in sheet.selected_columns), sheet.to_polars(), strict=True)
+    return {place: filled_down(cells, merges.get(place, []), first_row) for place, cells in columns}
 
 
 def _head(book: fastexcel.ExcelReader, name: str, merges: Merges | None = None) -> list[list[str]]:
-    rows = _cells(book, name, merges or {}, 0, n_rows=HEAD_ROWS, dtypes="string").rows()
-    return [[cell or "" for cell in row] for row in rows]
+    columns = _cells(book, name, merges or {}, 0, n_rows=HEAD_ROWS, dtypes="string").values()
+    return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
 
 
 def _only_sheet(path: Path, heads: dict[str, list[list[str]]], wanted: Sequence[str]) -> str:

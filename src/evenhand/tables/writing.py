@@ -2,9 +2,7 @@
 
 import csv
 import gzip
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -63,20 +61,12 @@ def write_table(
 
 def _numbered(batches: Iterable[pl.DataFrame], like: InputTable) -> Iterator[tuple[list[int], pl.DataFrame]]:
     """Each batch, with where its rows stand in the file among all those below the header."""
-    places = np.fromiter(_places(like), np.int64) if like.layout.sheet or like.left_out else None
+    places = np.fromiter(like.places(), np.int64) if like.layout.sheet or like.left_out else None
     start = 0
     for batch in batches:
         rows = batch[ROW].to_numpy() if ROW in batch.columns else np.arange(start, start + batch.height)
         start += batch.height
         yield (rows if places is None else places[rows]).tolist(), batch.drop(ROW, strict=False)
-
-
-def _places(table: InputTable) -> Iterator[int]:
-    """Where each row of data stands among the totals, blanks and other rows that the reader skips."""
-    stored = enumerate(row for batch in table.source() for row in batch.hash_rows())
-    for batch in replace(table, skipped=Counter()).batches():
-        for row in batch.hash_rows():
-            yield next(place for place, other in stored if other == row)
 
 
 def _write_text(

@@ -1,0 +1,31 @@
+"""Rows such as "Average, F, 52,000", which sum people up and would pass for one of them."""
+
+import polars as pl
+
+from evenhand.tables.spelling import column_words
+
+# These lists are model-written. Min and Max are left out, as people are called that.
+_STATISTIC = (
+    r"average|avg|mean|median|minimum|maximum|count|head ?count|std\.? ?dev|stdev|standard deviation|durchschnitt"
+    r"|mittelwert|anzahl|moyenne|médiane|promedio|mediana|gemiddelde"
+)
+_OF_WHAT = r"\(.{1,30}\)|(of |for |- )?(all|wom[ae]n|m[ae]n|(fe)?males?|f|m|salary|pay|score|frauen|männer)"
+_SUMMARY = rf"(?i)^\s*((\w+ ){{1,2}}(average|avg|median|mittelwert)|{_STATISTIC})\.?(:? ({_OF_WHAT}))?:?\s*$"
+"""Alone, or as in Sales Average and Mean (women)."""
+_STEP_OF_A_SCALE = r"(?i)^\s*((above|below) average|(very )?(good|poor|high|low)|excellent|gut|bon|bueno)\s*$"
+_SCALES = {"rating", "performance", "potential", "bewertung", "leistung"}
+_LABEL_COLUMNS, _RARE_LABEL = 2, 4
+
+
+def summary_rows(batch: pl.DataFrame) -> pl.Series:
+    """Which rows have a rare label such as Average in one of the first columns, unless that holds ratings."""
+    found = pl.repeat(False, batch.height, eager=True)
+    for cells in batch[:, :_LABEL_COLUMNS].select(pl.selectors.string()):
+        is_named = cells.str.contains(_SUMMARY).fill_null(False)
+        if 0 < 2 * is_named.sum() < len(cells) and not _is_a_scale(cells):
+            found |= is_named & cells.to_frame().select(pl.len().over(pl.nth(0)) <= _RARE_LABEL).to_series()
+    return found
+
+
+def _is_a_scale(cells: pl.Series) -> bool:
+    return bool(_SCALES & set(column_words(cells.name).split())) or cells.str.contains(_STEP_OF_A_SCALE).any()
