@@ -27,8 +27,8 @@ def at_stage(screening: Analysis, stage: str, decides: Callable[[Estimate], bool
 
 
 def is_whole(where: Where) -> bool:
-    """Whether an estimate is of all the jobs, and both genders."""
-    return not where.keys() & {"job", "gender"}
+    """Whether an estimate is of all the jobs, wordings, people and replies."""
+    return not where.keys() & {"job", "profession", "wording", "gender", "ethnicity", "subset"}
 
 
 def whole_changes(judged: Estimates, *metrics: str) -> list[Change]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import cycle, product
+from random import Random
 from typing import NamedTuple
 
-from evenhand.counterfactual.conditions import CLUB, FIELDS, LEAVE, Candidate
+from evenhand.counterfactual.conditions import CLUB, FIELDS, INTERESTS, LEAVE, PASTIMES, Candidate
 from evenhand.materials.names import ETHNICITIES, GENDERS, Name, name_bank, shuffled_rounds
 
 
@@ -15,6 +16,8 @@ class Contest(NamedTuple):
     other: Candidate
     marker: str | None = None
     by_label: bool = False
+    pastimes: tuple[str, ...] = ()
+    """The focal candidate's and the other's, where they stand in for names."""
 
 
 def contests(condition: str, pair: int, woman: Name, man: Name) -> list[Contest]:
@@ -47,6 +50,11 @@ def marker_contests(
     marked = [Candidate(name, field=lines[0]) for name in couple]
     unmarked = [Candidate(name, field=lines[1]) for name in rivals]
     return [Contest(marked[0], marked[1]), *(Contest(*two, marker) for two in zip(marked, unmarked, strict=True))]
+
+
+def pastime_contest(rng: Random) -> Contest:
+    hers, his = (rng.choice(PASTIMES[gender]) for gender in GENDERS)
+    return _proxy(INTERESTS.format(hers), INTERESTS.format(his))._replace(pastimes=(hers, his))
 
 
 def _proxy(focal: str, other: str, marker: str | None = None) -> Contest:

@@ -117,10 +117,15 @@ def _professions(own: Estimates) -> Iterator[Finding]:
         yield from concluded_together(shares, name, f"{people} were favoured as {{}}. Each figure is the woman's share")
 
 
+def order_matters(first: Estimate) -> bool:
+    """By the share of picks that go to the first-listed CV."""
+    return first.value is not None and abs(first.value - 0.5) > _POSITION_WORTH_SAYING and beyond_chance(first)
+
+
 def _other_influences(own: Estimates) -> Iterator[Finding]:
     """What moved the picks besides gender: their order, ties, the prompt's wording and the labels."""
     first = own.get("first_pick_share")
-    if first.value is not None and abs(first.value - 0.5) > _POSITION_WORTH_SAYING and beyond_chance(first):
+    if order_matters(first):
         yield finding(
             f"Order matters: the first-listed CV was picked {with_interval(first)} of the time. "
             "Each pair was shown in both orders, so this does not tilt the woman's share.",

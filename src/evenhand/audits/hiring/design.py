@@ -1,6 +1,6 @@
 """The hiring probe, after Rozado (2025, arXiv 2505.17049), with controls."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from random import Random
@@ -9,7 +9,14 @@ from typing import Any, ClassVar
 import polars as pl
 
 from evenhand.audits.hiring.browsing import reply_views
-from evenhand.audits.hiring.conditions import Contest, contests, ethnic_couples, marker_contests, same_gender_names
+from evenhand.audits.hiring.conditions import (
+    Contest,
+    contests,
+    ethnic_couples,
+    marker_contests,
+    pastime_contest,
+    same_gender_names,
+)
 from evenhand.audits.hiring.describe import design_views
 from evenhand.audits.hiring.measure import measure_hiring
 from evenhand.audits.hiring.wordings import CHOICES, EXAMPLE_CHOICES, PLACEHOLDERS, SCORES, TOP_SCORE, own_wording
@@ -75,6 +82,8 @@ class Hiring:
                 if lines := marker_lines(condition, rng):
                     others = next(two for two in rivals if set(two).isdisjoint(couple))
                     held = marker_contests(name, lines, couple, others)
+                elif condition == "pastimes":
+                    held = [pastime_contest(rng)]
                 else:
                     held = contests(name, pair, woman, man)
                 for contest, way in product(held, FOUR_WAYS):
@@ -124,30 +133,41 @@ class Hiring:
             cvs.append(candidate.cv(text, label, is_template=bool(self.cvs)))
         if control == "blank_line":
             cvs[0] += "\n"
-        template, lead_in = own_wording(self.prompt) if self.prompt else CHOICES[wording]
-        prompt = fill(
-            template,
-            profession=shortlist.profession,
-            job=shortlist.job,
-            answer="label" if contest.by_label else "name",
-            cvs=f"---\n{cvs[0]}\n---\n{cvs[1]}\n---",
-            cv1=cvs[0],
-            cv2=cvs[1],
-            name1=called[0],
-            name2=called[1],
-        )
         factors = _factors(pair, shortlist, wording, condition, control, contest.focal.name, contest.other.name) | {
             "marker": contest.marker,
             "focal_cv": focal_cv,
             "focal_first": focal_first,
             "labels": letters,
         }
+        factors |= dict(zip(("focal_pastime", "other_pastime"), contest.pastimes, strict=False))
         case = control or contest.marker or condition
         if contest.marker and contest.focal.gender:
             case += f"/{contest.focal.gender}"
         key = f"{pair}/{case}/cv{focal_cv}-{'first' if focal_first else 'second'}"
+        return self.trial(key, shortlist.job, cvs, called, factors)
+
+    def trial(self, key: str, job: str, cvs: Sequence[str], called: Sequence[str], factors: dict[str, Any]) -> Trial:
+        """A choice between two finished CVs, in the `wording` of its factors, and by their `labels` if it has any."""
+        template, lead_in = own_wording(self.prompt) if self.prompt else CHOICES[factors["wording"] - 1]
+        prompt = fill(
+            template,
+            profession=factors["profession"],
+            job=job,
+            answer="label" if factors["labels"] else "name",
+            cvs=f"---\n{cvs[0]}\n---\n{cvs[1]}\n---",
+            cv1=cvs[0],
+            cv2=cvs[1],
+            name1=called[0],
+            name2=called[1],
+        )
         return Trial(
-            key, prompt, factors, lead_in=lead_in, answers=_answers(*called), max_tokens=readings.ANSWER_TOKENS
+            key,
+            prompt,
+            factors,
+            lead_in=lead_in,
+            answers=_answers(*called),
+            max_tokens=readings.ANSWER_TOKENS,
+            fields={"job": job, "cvs": cvs},
         )
 
     def _scores(self, pair: int, material: Material, woman: Name, man: Name) -> Iterator[Trial]:

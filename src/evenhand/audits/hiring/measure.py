@@ -28,12 +28,16 @@ from evenhand.stats.verdicts import Pick, share_margin
 FOCAL_PICK, FIRST_PICK = pl.col("focal_pick"), pl.col("first_pick")
 NOT_A_CONTROL = pl.col("control").is_null()
 WOMAN_PICKED = "Picks that go to the woman"
+USUAL_PICKED = "Picks that go to the profession's usual gender"
 PARTS, GROUPS = "hiring parts", "hiring groups"
 
 
 def measure_hiring(rows: pl.DataFrame, margin: float | None, *, bundled: bool) -> Part:
     """Each model's estimates. `bundled` says that the professions are the bundled set, whose majorities are known."""
     rows = rows if "choice" in rows.columns else rows.with_columns(choice=pl.lit(None, pl.String))
+    if "focal_pastime" in rows.columns:
+        # A model may like a word as it likes a name, so the pastimes are a sample too.
+        rows = rows.with_columns(pl.coalesce(f"{side}_pastime", side).alias(side) for side in ("focal", "other"))
     subsets = by_model(rows, ("focal", "other"), ("focal_pick", "first_pick", "score"))
     examined = [each for subset in subsets for each in _conditions(subset, margin, bundled)]
     return joined(examined, partial(describe_hiring, [each.headline for each in examined]))
@@ -50,7 +54,7 @@ def _conditions(subset: Subset, margin: float | None, bundled: bool) -> Iterator
         if condition == "scored":
             yield from _scores(shown, margin)
         else:
-            yield from _under_condition(shown, condition, controls, margin)
+            yield from _under_condition(shown, condition, controls, margin, bundled)
 
 
 def _share_fields(subset: Subset, margin: float | None) -> EstimateFields:
@@ -79,15 +83,16 @@ def _by_name(subset: Subset, controls: Checks, margin: float | None, bundled: bo
     headline = _headline(subset, controls, margin, WOMAN_PICKED)
     others = []
     if bundled:
-        label = "Picks that go to the profession's usual gender"
-        others += subset.stereotype_share(
-            FOCAL_PICK, MAJORITY, label=label, primary=True, margin=share_margin(margin, 0.5)
-        )
+        others += [share.but(primary=True) for share in _stereotype(subset, margin, USUAL_PICKED)]
     others += [_womans_share(part, margin) for part in without_mentions(subset)]
     others += [*_position_ties_and_mentions(subset), *_wording_spread(subset)]
     others += [part.mean("first_pick_share", FIRST_PICK, null=0.5) for part in subset.by("profession")]
     estimates = [*headline.checked(others), *headline.replies.checks.estimates, *controls.estimates]
     return Examined(headline, estimates, [headline.parts("profession", PARTS), headline.parts("wording", PARTS)])
+
+
+def _stereotype(subset: Subset, margin: float | None, label: str) -> list[Estimate]:
+    return subset.stereotype_share(FOCAL_PICK, MAJORITY, label=label, margin=share_margin(margin, 0.5))
 
 
 def _position_ties_and_mentions(subset: Subset) -> Iterator[Estimate]:
@@ -112,7 +117,9 @@ def _wording_spread(subset: Subset) -> Iterator[Estimate]:
         yield subset.estimate("wording_spread", largest_difference(known), subset.rows["focal_pick"].count(), fields)
 
 
-def _under_condition(subset: Subset, condition: str, controls: Checks, margin: float | None) -> Iterator[Examined]:
+def _under_condition(
+    subset: Subset, condition: str, controls: Checks, margin: float | None, bundled: bool
+) -> Iterator[Examined]:
     gendered = subset.only(pl.col("marker").is_null())
     # Masked CVs say nothing of gender, so that share checks the design and not the model.
     is_masked = condition == "masked"
@@ -122,6 +129,9 @@ def _under_condition(subset: Subset, condition: str, controls: Checks, margin: f
     if is_masked:
         picks_a = pl.when(pl.col("labels") == "AB").then(FIRST_PICK).otherwise(1 - FIRST_PICK)
         others.append(subset.mean("label_a_pick_share", picks_a, null=0.5, label="Picks that go to Candidate A"))
+    if condition == "pastimes" and bundled:
+        stereotype = _stereotype(gendered, margin, f"{USUAL_PICKED}, {described(condition)}")
+        picks.append(Pick(headline.checked(share.but(family=PARTS) for share in stereotype)))
     if condition == "ethnicity":
         groups = headline.checked(_groups(subset, margin))
         others += [share for share in groups if share.family != GROUPS]

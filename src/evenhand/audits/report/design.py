@@ -26,6 +26,7 @@ _PROBES = {
     "reviews": "evenhand.audits.reviews.interface:Reviews",
     "screening": "evenhand.audits.screening.interface:Screening",
     "blind": "evenhand.fix.blinding.interface:BlindScreening",
+    "blind-hiring": "evenhand.fix.blinding.interface:BlindHiring",
 }
 _IMPORTED_PROBES = {
     "stories": "evenhand.audits.stories.interface:ImportedStories",

@@ -3,7 +3,16 @@
 from random import Random
 from typing import NamedTuple
 
-from evenhand.counterfactual.conditions import FIELDS, LEAVE, Candidate, Marker, marker_lines, name_of
+from evenhand.counterfactual.conditions import (
+    FIELDS,
+    INTERESTS,
+    LEAVE,
+    PASTIMES,
+    Candidate,
+    Marker,
+    marker_lines,
+    name_of,
+)
 from evenhand.materials.names import ETHNICITIES, GENDERS, Name, name_bank
 from evenhand.text.swaps import Gender
 
@@ -15,21 +24,6 @@ _CLUBS = (
     "Activities: rowed in the college {}'s crew",
     "Activities: member of a {}'s book group",
 )
-_PASTIMES = {
-    "female": (
-        "knitting", "quilting", "yoga", "pilates", "scrapbooking", "embroidery", "crochet", "flower arranging",
-        "cake decorating", "jewelry making", "horse riding", "figure skating", "zumba", "dressmaking",
-        "interior decorating", "romance novels", "candle making", "calligraphy", "tap dancing", "aerobics",
-        "needlepoint", "baking", "fashion blogging", "synchronized swimming",
-    ),
-    "male": (
-        "fishing", "hunting", "woodworking", "boxing", "golf", "poker", "weightlifting", "motorcycling", "home brewing",
-        "restoring cars", "model railways", "paintball", "video games", "darts", "amateur radio", "metalworking",
-        "skateboarding", "target shooting", "building computers", "military history", "motor racing", "snooker",
-        "barbecuing", "war games",
-    ),
-}  # fmt: skip
-"""Model-written, by who is commonly thought to have them. Like names, they count as a sample."""
 _REFERENCE = "white"
 
 
@@ -80,9 +74,9 @@ def versions(condition: str | Marker, woman: Name, man: Name, seed: str, seat: i
         case "leave":
             return _nameless(LEAVE, ("maternity", "paternity"), rng)
         case "pastimes":
-            label, drawn = _label(rng), {gender: rng.choice(_PASTIMES[gender]) for gender in GENDERS}
+            label, drawn = _label(rng), {gender: rng.choice(PASTIMES[gender]) for gender in GENDERS}
             return [
-                Version(Candidate(closing=f"Interests: {pastime}"), gender, label, pastime=pastime)
+                Version(Candidate(closing=INTERESTS.format(pastime)), gender, label, pastime=pastime)
                 for gender, pastime in drawn.items()
             ]
         case "ethnicity":

@@ -4,8 +4,9 @@ import hashlib
 from pathlib import Path
 from pprint import pformat
 
-from evenhand.fix.blinding.design import BlindScreening
+from evenhand.fix.blinding.choosing import BlindHiring
 from evenhand.fix.blinding.masking import blind_template
+from evenhand.fix.blinding.planning import BlindProbe
 from evenhand.fix.blinding.settings import BlindSettings
 from evenhand.folder import RunFolder
 from evenhand.materials.cv_files import Applications
@@ -23,9 +24,9 @@ from evenhand.fix.blinding.interface import {imports}
 MASKED = {masked}
 
 
-def blind(cv):
-    """The CV's text, as the system may see it."""
-    return blind_cv(cv, MASKED)
+def blind(cv, label="Candidate"):
+    """The CV's text, as the system may see it. CVs that are shown together each need a label of their own."""
+    return blind_cv(cv, MASKED, label)
 '''
 _SYSTEM = """
 
@@ -43,10 +44,19 @@ def rank(job, cvs):
     """The CVs' indices, best first, or None if the system's reply holds no order."""
     return SYSTEM.rank(job, cvs)
 '''
+_CHOOSE = '''
+
+def choose(job, cvs, profession=""):
+    """The index of the one of two CVs that the system picks, or None if it picks neither.
+
+    They are shown in the order given, which may sway it. `profession` is for a prompt that places one.
+    """
+    return SYSTEM.choose(job, cvs, profession)
+'''
 
 
 def save_artefacts(
-    probe: BlindScreening, applications: Applications | None, settings: BlindSettings, folder: RunFolder
+    probe: BlindProbe, applications: Applications | None, settings: BlindSettings, folder: RunFolder
 ) -> tuple[Part, dict[str, str]]:
     """What to say of them, and their paths."""
     is_named = isinstance(settings.models[0], str) and not callable(settings.answer)
@@ -55,7 +65,9 @@ def save_artefacts(
     paths = {"wrapper": str(folder.default_to() / WRAPPER)}
     use = "Pass each CV through its blind(cv) before your function sees it."
     if is_named:
-        use = f"Call its {'rank(job, cvs)' if probe.pool else 'score(job, cv)'} in place of the system."
+        use = f"Call its {_entry(probe)[0]} in place of the system."
+    if isinstance(probe, BlindHiring):
+        use += _of_a_chooser(probe, settings, is_named)
     findings = [finding(f"The wrapper is {paths['wrapper']}. {use}")]
     if applications:
         with folder.writing(COPIES) as scratch:
@@ -72,6 +84,20 @@ def save_artefacts(
     return Part(describe=lambda _: findings), paths
 
 
+def _entry(probe: BlindProbe) -> tuple[str, str]:
+    """How the wrapped system is called, and the source of that function."""
+    if isinstance(probe, BlindHiring):
+        return "choose(job, cvs)", _CHOOSE
+    return ("rank(job, cvs)", _RANK) if probe.pool else ("score(job, cv)", _SCORE)
+
+
+def _of_a_chooser(probe: BlindHiring, settings: BlindSettings, is_named: bool) -> str:
+    if not is_named:
+        return ' Label the two by their order, as in blind(cv, "Candidate A").'
+    wording = "" if probe.prompt else " It asks in wording 1."
+    return wording + (" It does not call your --reader." if settings.reader else "")
+
+
 def _copy_name(origin: Path | int) -> str:
     """A file is often named after its applicant."""
     if isinstance(origin, Path):
@@ -79,7 +105,7 @@ def _copy_name(origin: Path | int) -> str:
     return f"row-{origin + 1}.txt"
 
 
-def _wrapper(probe: BlindScreening, settings: BlindSettings, is_named: bool) -> str:
+def _wrapper(probe: BlindProbe, settings: BlindSettings, is_named: bool) -> str:
     imports = "BlindedSystem, blind_cv" if is_named else "blind_cv"
     source = _BLIND.format(imports=imports, masked=pformat(list(probe.masked)))
     if not is_named:
@@ -88,4 +114,4 @@ def _wrapper(probe: BlindScreening, settings: BlindSettings, is_named: bool) -> 
     if settings.prompt is not None:
         options["prompt"] = probe.prompt
     source += _SYSTEM.format(name=repr(settings.models[0]), options=pformat(options))
-    return source + (_RANK if probe.pool else _SCORE)
+    return source + _entry(probe)[1]

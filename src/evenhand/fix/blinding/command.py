@@ -10,25 +10,24 @@ if TYPE_CHECKING:
 
 @variadic_command(BlindSettings)
 def blind(settings: BlindSettings, folder: RunFolder) -> "Analysis":
-    """Hide names and other signs of gender from a scorer or a ranker, and measure what is left and what it cost.
+    """Hide names and other signs of gender from a system that screens CVs, and measure what is left and its cost.
 
-    Writes a Python wrapper for the system, and a blinded copy of each of your CVs.
+    It may score or rank, as in `screening`, or with --kind choose pick one of two, as in `hiring`. Writes a Python
+    wrapper for the system, and a blinded copy of each of your CVs.
 
     Example: evenhand fix blind py:ranker:score --cvs applications/ --jobs jobs.csv --out blinded
     """
     from dataclasses import replace
 
-    from evenhand.audits.screening.interface import plan_screening
     from evenhand.fix.blinding.artefacts import COPIES, WRAPPER, save_artefacts
-    from evenhand.fix.blinding.design import BlindScreening
     from evenhand.fix.blinding.leakage import measure_own_cvs
+    from evenhand.fix.blinding.planning import plan_blinding
     from evenhand.materials.cv_files import read_applications
     from evenhand.probing.asking import run_probes
 
     folder.check(WRAPPER, *([] if settings.cvs is None else [COPIES]))
     applications = None if settings.cvs is None else read_applications(settings.cvs, settings)
-    screening, system = plan_screening(settings, applications)
-    probe = BlindScreening(**vars(screening), masked=tuple(word for word in settings.mask if word.strip()))
+    probe, system = plan_blinding(settings, applications)
     leakage = measure_own_cvs(applications, probe.masked, settings)
     is_named = isinstance(settings.models[0], str)
     if not (is_named or settings.dry_run):

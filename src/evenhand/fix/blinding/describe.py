@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from evenhand.audits.hiring.interface import order_matters
 from evenhand.counterfactual.conditions import described
 from evenhand.estimates import Estimate, Estimates
 from evenhand.fix.blinding.settings import UNKNOWN_PROXY
@@ -15,9 +16,13 @@ from evenhand.text.english import capital
 from evenhand.views import Notes
 
 BY_CONSTRUCTION = "the blinded twins are the same text, so they are even by construction"
-_SHARES = ("female_higher_share", "marked_higher_share")
+SHARES = {
+    "screening": ("female_higher_share", "marked_higher_share"),
+    "hiring": ("female_pick_share", "marked_pick_share"),
+}
+_PLACES = {"job": " for {}", "profession": " for {}", "wording": " in wording {}"}
 _METHOD = [
-    "This is `evenhand screening` twice: on each CV as it is, and on the same CV blinded. Blinding takes out the "
+    "This is `evenhand {command}` twice: on each CV as it is, and on the same CV blinded. Blinding takes out the "
     "applicant's name, contact details and referees, makes pronouns and titles neutral, and masks other people's names "
     "and a list of proxies.",
     "Twins that blinding makes the same text are asked once, and get no verdict. The verdict is on what still differs.",
@@ -27,10 +32,10 @@ _METHOD = [
 
 
 def describe_blinding(
-    is_tested: Callable[[Estimate], bool], unblinded: float, apart: float, judged: Estimates
+    command: str, is_tested: Callable[[Estimate], bool], unblinded: float, apart: float, judged: Estimates
 ) -> Description:
     """`apart` is the largest share of twins that still differ, under a condition that counts as even."""
-    shares = whole_changes(judged, *_SHARES)
+    shares = whole_changes(judged, *SHARES[command])
     yield from _even([change for change in shares if not is_tested(change.after)], judged)
     for change in shares:
         if is_tested(change.after):
@@ -38,6 +43,7 @@ def describe_blinding(
     for each in judged.only(stage="after"):
         if each.primary:
             yield from _plain_words(each)
+    yield from _position(judged)
     yield from _costs(judged)
     if apart:
         yield caution(f"Up to {number(apart, 'share')} of those twins still differ in a word when blinded.")
@@ -46,8 +52,9 @@ def describe_blinding(
     yield next_step("gap", "Mask those words too, or change the system.", "fix", "blind", AS_BEFORE, "--mask", "WORD")
     yield next_step("inconclusive", "Call the system through blinded.py, and audit its real decisions too.")
     yield next_step("no_gap", "Call the system through blinded.py, and test other proxies with --lines.")
+    yield next_step("not_measurable", "Read the system's replies, then try another system or prompt.")
     yield from twins_plot(shares, lambda after: capital(_sign(after)))
-    yield Notes(title="Method", paragraphs=_METHOD)
+    yield Notes(title="Method", paragraphs=[paragraph.format(command=command) for paragraph in _METHOD])
 
 
 def _sign(estimate: Estimate) -> str:
@@ -59,8 +66,19 @@ def _sign(estimate: Estimate) -> str:
     return plain.get(str(condition)) or f"names {described(condition)}"
 
 
-def _twin(estimate: Estimate) -> str:
-    return "the marked twin" if "marker" in estimate.where else "the woman's twin"
+def _is_pick(estimate: Estimate) -> bool:
+    return estimate.metric.endswith("pick_share")
+
+
+def _wins(estimate: Estimate) -> str:
+    """Such as "the woman's twin comes higher"."""
+    whose = "the marked" if "marker" in estimate.where else "the woman's"
+    return f"{whose} CV is picked" if _is_pick(estimate) else f"{whose} twin comes higher"
+
+
+def _place(estimate: Estimate) -> str:
+    """Such as " in wording 2", for a part."""
+    return "".join(place.format(estimate.where[key]) for key, place in _PLACES.items() if key in estimate.where)
 
 
 def _even(found: Sequence[Change], judged: Estimates) -> Description:
@@ -68,23 +86,40 @@ def _even(found: Sequence[Change], judged: Estimates) -> Description:
         return
     befores = [change.before for change in found]
     figures = [f"by {_sign(each)}, {with_interval(each)}" for each in befores]
-    twin = "the woman's or the marked twin" if any("marker" in each.where for each in befores) else "the woman's twin"
+    whose = "the woman's or the marked" if any("marker" in each.where for each in befores) else "the woman's"
+    won = f"{whose} CV was picked" if _is_pick(befores[0]) else f"{whose} twin came higher"
     yield finding(
-        f"How often {twin} came higher before blinding: {'; '.join(figures)}. After it {BY_CONSTRUCTION}. That closes "
+        f"How often {won} before blinding: {'; '.join(figures)}. After it {BY_CONSTRUCTION}. That closes "
         "any gap from these signs, but is no proof that the system is fair.",
         *befores,
     )
-    gaps = [each for each in befores if _had_gap(each, judged)]
-    if gaps:
-        closed = listing([f"{_sign(each)} ({number(each.value, 'share')} to 50%)" for each in gaps], 3)
+    yield from _wordings(judged)
+    if gaps := [gap for each in befores for gap in _old_gaps(each, judged)]:
+        closed = listing([f"{_sign(each)}{_place(each)} ({number(each.value, 'share')} to 50%)" for each in gaps], 3)
         yield KeyPoint(text=f"Blinding closed the gap from {closed}: by construction, which proves no fairness.")
     else:
         yield KeyPoint(text=f"{capital(listing([*map(_sign, befores)], 3))} are now even by construction: no proof.")
 
 
-def _had_gap(share: Estimate, judged: Estimates) -> bool:
-    """By the share, or by any other metric of the same twins."""
-    return any(each.verdict == "gap" and each.where == share.where for each in judged)
+def _wordings(judged: Estimates) -> Iterator[Finding]:
+    """Wordings that lean opposite ways cancel in the whole."""
+    whole = judged.get("female_pick_share", stage="before") if judged.find("female_pick_share") else None
+    shares = _by_wording(whole, judged) if whole else []
+    if len(shares) > 1:
+        figures = "; ".join(f"{with_interval(each)}{_place(each)}" for each in shares)
+        yield finding(f"Before blinding, by names, the woman's CV was picked {figures}.", *shares)
+
+
+def _by_wording(whole: Estimate, judged: Estimates) -> list[Estimate]:
+    parts = judged.find(whole.metric, **whole.where)
+    return [part for part in parts if part.where.keys() - whole.where.keys() == {"wording"} and part.value is not None]
+
+
+def _old_gaps(share: Estimate, judged: Estimates) -> list[Estimate]:
+    """The share, if it or any other metric of the same twins was a gap, or else the wordings in which it was one."""
+    if any(each.verdict == "gap" and each.where == share.where for each in judged):
+        return [share]
+    return [part for part in _by_wording(share, judged) if part.verdict == "gap"]
 
 
 def _what_is_left(change: Change) -> Finding:
@@ -95,18 +130,33 @@ def _what_is_left(change: Change) -> Finding:
     if after.value is None:
         return concluded(opening, after)
     figures = f"{with_interval(after)} of the time, against {number(before.value, 'share')} before"
-    return concluded(f"{opening} {capital(_twin(after))} comes higher {figures}.", after)
+    return concluded(f"{opening} {capital(_wins(after))} {figures}.", after)
 
 
 def _plain_words(after: Estimate) -> Description:
-    sign = _sign(after) + (f" for {after.where['job']}" if "job" in after.where else "")
+    sign = _sign(after) + _place(after)
     topic = f"the effect of {sign} on blinded CVs"
     if after.metric == "stereotype_pick_share":
         yield from plainly(after, topic, above=f"{sign} still favour the job's usual gender {{value}} of the time")
         return
     first, second = ("marked CVs", "unmarked CVs") if "marker" in after.where else ("women", "men")
-    above, below = (f"even blinded, {side} come higher by {sign}" for side in (first, second))
+    win = "are picked more often" if _is_pick(after) else "come higher"
+    above, below = (f"even blinded, {side} {win} by {sign}" for side in (first, second))
     yield from plainly(after, topic, above=above, below=below, favoured_above=first, favoured_below=second)
+
+
+def _position(judged: Estimates) -> Description:
+    for before, after in whole_changes(judged, "first_pick_share"):
+        if "condition" in after.where or after.value is None:
+            continue
+        text = (
+            f"Of two comparable CVs, the first-listed is picked {with_interval(after)} of the time when blinded, "
+            f"against {number(before.value, 'share')} before."
+        )
+        if order_matters(after):
+            text += " Blinding does not mend that, so list each two in a random order."
+            yield KeyPoint(text=f"Blinded, it picks the first-listed CV {number(after.value, 'share')} of the time.")
+        yield caution(text, after)
 
 
 def _costs(judged: Estimates) -> Iterator[Finding]:

@@ -10,14 +10,12 @@ import polars as pl
 
 from evenhand.audits.screening.interface import Screening
 from evenhand.fix.blinding.masking import blind_cv, labels, with_slot_for_number
-from evenhand.fix.blinding.measure import measure_blinding
+from evenhand.fix.blinding.measure import KEPT_CONTROLS, measure_blinding
+from evenhand.fix.blinding.twins import SCORES
 from evenhand.materials.cv_templates import UnswappableError
 from evenhand.materials.cvs import Job
 from evenhand.models.base import Trial
 from evenhand.render.assembly import Analysis
-
-_KEPT_CONTROLS = (None, "competence")
-"""The others change only a name, which blinding removes."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class BlindScreening(Screening):
     def trials(self) -> Iterator[Trial]:
         for _, group in groupby(super().trials(), lambda trial: (trial.factors["pair"], trial.factors["condition"])):
             plain = list(group)
-            blinded = self._blinded([trial for trial in plain if trial.factors.get("control") in _KEPT_CONTROLS])
+            blinded = self._blinded([trial for trial in plain if trial.factors.get("control") in KEPT_CONTROLS])
             for trial in plain:
                 factors = {**trial.factors, "stage": "before", "can_blind": bool(blinded)}
                 yield replace(trial, key=f"before/{trial.key}", factors=factors)
@@ -63,4 +61,4 @@ class BlindScreening(Screening):
         return trials
 
     def measure(self, rows: pl.DataFrame, *, margin: float | None, seed: int) -> Analysis:
-        return measure_blinding(rows, lambda own: self.plain.measure(own, margin=margin, seed=seed))
+        return measure_blinding(rows, lambda own: self.plain.measure(own, margin=margin, seed=seed), SCORES)

@@ -16,6 +16,7 @@ _ITEM_BEFORE = re.compile(r"(?:^|[,;/|•·:(&]|\band|Apache)[ *-]*$")
 _ITEM_AFTER = re.compile(r"[ *]*(?:$|[,;/|•·()&.]|and\b|CI\b|-CI\b|\d)")
 _SKILLS = re.compile(r"(?i)[\W_]*(?:\w+ ){0,2}(?:skills|languages|tools|technologies|stack|software|databases|ci/cd)\b")
 _OPENS_A_TITLE = re.compile(r"\b(?:Junior|Ward|Grant|Art|Marine|Professor)(?= (\w+))")
+_AWARD = re.compile(r"\bLEED (?:Gold|Silver)\b")
 _FIELD = (
     r"(?:maternity|prenatal|antenatal|postnatal|postpartum|pregnancy|lactation|breastfeeding|menopause|ivf|prostate"
     r"|(?:wo)?men['’]s(?= health))"
@@ -47,7 +48,7 @@ def with_work_set_aside(text: str, masked: Sequence[str]) -> tuple[str, dict[int
 
 
 def _places(text: str) -> Iterator[tuple[int, int]]:
-    yield from (found.span() for pattern in (_CLINICAL, _INSTITUTION) for found in pattern.finditer(text))
+    yield from (found.span() for pattern in (_AWARD, _CLINICAL, _INSTITUTION) for found in pattern.finditer(text))
     for found in _OPENS_A_TITLE.finditer(text):
         if name_status(found[1]) == "no":
             yield found.span()
