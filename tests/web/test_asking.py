@@ -195,6 +195,8 @@ def test_a_column_that_only_sounds_right_is_passed_over(task, lines, options):
         ("Sex,Full-time equivalent salary,FTE", "0.8", "fte:FTE"),
         ("Geschlecht,Jahresgehalt,Beschäftigungsgrad", "50", "fte:Beschäftigungsgrad"),
         ("Sex,Pay,Weekly hours", "20", "hours:Weekly hours"),
+        ("Sex,Pay,Aanstelling", "24", "hours:Aanstelling"),
+        ("Sex,Pay,Age", "24", None),
         ("Sex,Pay,Weekly hours", "40", None),
         ("Sex,Pay,Overtime hours", "20", None),
     ],

@@ -39,8 +39,6 @@ _ROLES: dict[str, tuple[tuple[ColumnKind, ...], str, str | None]] = {
     "count": (_NUMBERS, r"^(n|count|head ?count|people|number of (people|employees|applicants)|anzahl)$", None),
     "pool": (_NUMBERS, r"^(total )?(applicants|applied|candidates|employees|bewerber)$", None),
     "bonus": (_NUMBERS, r"bonus|variable|incentive|commission|prämie", _NOT_PAID),
-    "fte": (_NUMBERS, r"\b(fte|etp|vzä)\b|full time equivalent|beschäftigungsgrad|pensum|teilzeit", None),
-    "hours": (_NUMBERS, r"\b(hours|hrs|heures|horas)\b|stunden\b|arbeitszeit", r"overtime|training|sick|leave|über"),
     "grade": (("numbers", "labels"), r"\b(grade|level|band)\b|entgeltgruppe", r"education|\b(min|max|mid)"),
 }
 """For each role, the kinds of column that can have it, what its heading holds, and what it does not."""
@@ -55,8 +53,6 @@ def roles_of(name: str, kind: ColumnKind, values: list[str]) -> list[str]:
         if kind in kinds and re.search(holds, heading) and not (lacks and re.search(lacks, heading))
     ]
     is_money = kind == "numbers" and names_money(name)
-    if is_money or len(values) < 2:
-        roles = [role for role in roles if role not in ("fte", "hours")]
     if is_money and not ({"bonus", "grade"} & {*roles} or re.search(f"{_NOT_PAID}|{_NOT_BASIC_PAY}", heading)):
         roles += ["pay", "merit"]
     if kind in _OUTCOMES and len(values) <= _MOST_STATUSES and not re.search(rf"\b({_BENEFIT}|{_HARM})", heading):

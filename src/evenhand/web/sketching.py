@@ -13,6 +13,7 @@ from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import tidy
 from evenhand.tables.table import InputTable
 from evenhand.tables.vocabulary import identifies_anything, identifies_people
+from evenhand.tables.working_time import working_time_option
 from evenhand.web.roles import roles_of
 from evenhand.web.sketch import ColumnKind, ColumnSketch, FileSketch
 
@@ -60,7 +61,18 @@ def _sketch(table: InputTable, cells: pl.Series) -> ColumnSketch:
         labels = _some([tidy(cell) for cell in cells.drop_nulls().unique(maintain_order=True)])
         reading = f"{labels} (you will be asked)" if is_sex or is_amount else labels
     values = [] if kind == "unclear" else cells.drop_nulls().unique().cast(pl.String).to_list()
-    return ColumnSketch(cells.name, kind, reading, roles_of(cells.name, kind, values))
+    roles = roles_of(cells.name, kind, values)
+    if kind == "numbers" and (option := working_time_option(_numbers(table, cells))):
+        roles.append(option)
+    return ColumnSketch(cells.name, kind, reading, roles)
+
+
+def _numbers(table: InputTable, cells: pl.Series) -> pl.Series:
+    """If the user is still to be asked how they are written, those that are plain."""
+    try:
+        return table.counts(cells)
+    except InputError:
+        return cells.cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
 def _read(table: InputTable, cells: pl.Series) -> tuple[ColumnKind, str]:

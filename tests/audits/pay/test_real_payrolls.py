@@ -212,3 +212,38 @@ def test_other_groups_and_their_intersections_are_compared():
     result = pay(table.with_columns(pl.col("Salary") * (1 - 0.1 * is_hit)), **FLAGS | {"group": ["Gender", "Race"]})
     assert result.get("adjusted_pay_gap", Gender="female", Race="Black").value == approx(-0.1, abs=0.01)
     assert result.get("adjusted_pay_gap", Gender="female", Race="White").verdict == "no_gap"
+
+
+def fair_with_part_timers():
+    """Everyone gets one rate, and half of the women work half time."""
+    is_woman = ROW % 2 == 0
+    time = pl.when(is_woman & (ROW % 4 == 0)).then(0.5).otherwise(1.0)
+    return pl.DataFrame({"Seat": range(400)}).with_columns(
+        Gender=pl.when(is_woman).then(pl.lit("F")).otherwise(pl.lit("M")),
+        Salary=(50_000 + ROW % 7 * 100) * time,
+        Bonus=(5000 + ROW % 7 * 10) * time,
+        time=time,
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "written"),
+    [
+        ("Deeltijdfactor", pl.col("time")),
+        ("Workload", pl.format("{}%", (pl.col("time") * 100).cast(int))),
+        ("FTE", pl.col("time").cast(str).str.replace(".", ",", literal=True)),
+        ("Std Hrs", pl.col("time") * 37.5),
+        ("Contrat", pl.col("time") * 151.67),
+    ],
+)
+def test_part_timers_make_no_gap_whatever_their_column_is_called(heading, written):
+    table = fair_with_part_timers().with_columns(written.alias(heading)).drop("time")
+    result = pay(table, group="Gender", pay="Salary", bonus="Bonus")
+    assert result.verdict == "not_measurable" and f"has a column {heading!r}" in result.findings[0]
+
+
+def test_a_real_gap_stands_beside_columns_that_only_resemble_working_time():
+    table = fair_with_part_timers().with_columns(Grade=pl.col("time") * 40, Attendance=100 - 30 * (ROW % 5 == 0))
+    assert pay(table.drop("time"), group="Gender", pay="Salary").verdict == "gap"
+    labelled = table.with_columns(time=pl.col("time").replace_strict({0.5: "Part-time", 1: "Full-time"}))
+    assert "has a column 'time'" in pay(labelled, group="Gender", pay="Salary").findings[0]

@@ -61,8 +61,8 @@ def _threats(payroll: Payroll) -> Iterator[str]:
         )
     elif payroll.unused_time:
         yield (
-            f"The file has a column {payroll.unused_time!r}, but pay was not scaled by it. If {settings.pay} is what "
-            "part-timers actually get, run again with --fte or --hours."
+            f"The file has a column {payroll.unused_time.name!r}, but pay was not scaled by it. If {settings.pay} is "
+            "what part-timers actually get, run again with --fte or --hours."
         )
     if payroll.holds_averages or (settings.count and _has_one_amount_a_cell(payroll)):
         yield (

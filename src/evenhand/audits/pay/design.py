@@ -16,16 +16,9 @@ from evenhand.audits.decisions.interface import (
     read_counts,
 )
 from evenhand.audits.decisions.settings import DecisionSettings
-from evenhand.audits.pay.earnings import (
-    Earnings,
-    earnings_of,
-    is_an_average,
-    is_skewed_by_time,
-    one_row_each,
-    read_amounts,
-    unused_working_time,
-)
+from evenhand.audits.pay.earnings import Earnings, earnings_of, is_an_average, one_row_each, read_amounts
 from evenhand.audits.pay.inflation import at_latest_level, can_restate
+from evenhand.audits.pay.part_time import UnusedTime, unused_time
 from evenhand.audits.pay.settings import PaySettings
 from evenhand.errors import InputError
 from evenhand.estimates import Margin
@@ -47,9 +40,7 @@ class Payroll:
     """How many rows were joined to another of the same person and period."""
     short_of_rows: int
     """How many people's rows were added up although they have fewer than most, as for part of a year."""
-    unused_time: str | None
-    """A column that seems to hold working time, which was not given although pay may depend on it."""
-    is_skewed_by_time: bool
+    unused_time: UnusedTime | None
 
     @property
     def margin(self) -> Margin:
@@ -118,8 +109,7 @@ def read_payroll(settings: PaySettings) -> Payroll:
     columns = fetch_columns(settings.source, _as_decision_settings(settings), named)
     weights = read_counts(columns, settings.count) if settings.count else None
     amounts, joined, short = read_amounts(columns, settings), 0, 0
-    unused_time = None if settings.time else unused_working_time(columns, amounts["pay"])
-    is_skewed = unused_time is not None and is_skewed_by_time(columns, amounts["pay"], unused_time)
+    unused = unused_time(columns, amounts["pay"], settings)
     if (cases := _cases(columns)) is not None:
         amounts = one_row_each(amounts, cases, settings, str(columns.settings.person))
         short = _short_of_rows(cases) if settings.rows == "add" and not settings.time else 0
@@ -131,7 +121,7 @@ def read_payroll(settings: PaySettings) -> Payroll:
     earnings = earnings_of(amounts, weights, settings)
     is_paid = Outcome(str(settings.pay), "were paid", np.where(np.isnan(earnings.pay), np.nan, np.float32(1)))
     people = people_of(columns, columns.groups(), columns.crossed_strata(), [is_paid], weights)
-    payroll = Payroll(settings, protected(people), earnings, joined, short, unused_time, is_skewed)
+    payroll = Payroll(settings, protected(people), earnings, joined, short, unused)
     return replace(payroll, earnings=replace(earnings, pay=at_latest_level(people, payroll.main, earnings.pay)))
 
 

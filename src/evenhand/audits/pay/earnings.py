@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.audits.decisions.interface import Columns
+from evenhand.audits.pay.part_time import seems_scaled_twice
 from evenhand.audits.pay.settings import PaySettings
 from evenhand.errors import InputError
 from evenhand.stats.quantiles import Ordered
@@ -22,15 +23,8 @@ TOO_LOW, TOO_HIGH = f"pay under 1/{ABSURD} of the median", f"pay over {ABSURD} t
 _MOST_SLIPS, _FEW_SLIPS = 0.03, 5
 """More absurd amounts than both this share and this number are in another unit."""
 _MOST_FTE = 2
-_PART_TIME, _FEWEST_PART_TIMERS, _OVERPAID = 0.8, 10, 1.2
-_UNEVEN_TIME = 1.01
 _UNLIKE_ROWS, _MOST_WITH_UNLIKE_ROWS = 2, 0.1
 # These lists are model-written.
-_IS_A_RATE = re.compile(r"\b(fte|full time|hourly|per hour|rate|annuali[sz]ed|stundenlohn|vollzeit\w*|horaire)\b")
-_WORKING_TIME = re.compile(
-    r"fte|full time equivalent|part time|(weekly |contract(ed|ual)? )?hours( worked| per week)?|pensum|teilzeit"
-    r"|beschäftigungsgrad|(wochen)?stunden|etp"
-)
 _AN_AVERAGE = re.compile(r"\b(mean|median|average|avg|durchschnitt\w*|moyen(ne)?)\b")
 _A_SUM = re.compile(r"\b(sum|summe|somme|payroll|bill|total (salary|salaries|wages))\b")
 _A_PERCENTAGE = re.compile(r"%|\b(percent(age)?|pct|prozent)\b")
@@ -55,32 +49,6 @@ class Earnings:
 
 def is_an_average(name: str) -> bool:
     return bool(_AN_AVERAGE.search(column_words(name)))
-
-
-def unused_working_time(columns: Columns, pay: pl.Series) -> str | None:
-    """A column that is headed like working time, unless everyone's is the same or pay is for full time already."""
-    named = (cells for cells in columns.sample if _WORKING_TIME.fullmatch(column_words(cells.name)))
-    cells = next((cells for cells in named if not cells.dtype.is_nested() and cells.n_unique() > 1), None)
-    if cells is None or _IS_A_RATE.search(column_words(str(columns.settings.score))):
-        return None
-    time, paid = cells.cast(pl.String).cast(pl.Float64, strict=False).to_numpy(), pay[columns.sampled_rows].to_numpy()
-    known = (time > 0) & (paid > 0)
-    return None if known.any() and _seems_for_full_time(paid[known], time[known]) else cells.name
-
-
-def is_skewed_by_time(columns: Columns, pay: pl.Series, name: str) -> bool:
-    """Whether pay plainly follows a column of working time, and the groups' mean times differ enough to move a gap."""
-    groups = columns.table.groups(columns.cells(columns.settings.group[0])[columns.sampled_rows]).values
-    time = columns.sample[name].cast(pl.String).cast(pl.Float64, strict=False)
-    rows = pl.DataFrame({"group": groups, "time": time, "pay": pay[columns.sampled_rows]}).drop_nulls()
-    rows = rows.filter(pl.col("time") > 0).with_columns(
-        is_part=pl.col("time") <= _PART_TIME * pl.col("time").quantile(0.75)
-    )
-    part, full = (rows.filter(is_part=is_part)["pay"].to_numpy() for is_part in (True, False))
-    if part.size < _FEWEST_PART_TIMERS or np.median(part) * _OVERPAID > np.median(full):
-        return False
-    means = rows.group_by("group").agg(pl.len(), pl.mean("time")).top_k(2, by="len")["time"].to_numpy()
-    return bool(means.max() > _UNEVEN_TIME * means.min())
 
 
 def read_amounts(columns: Columns, settings: PaySettings) -> pl.DataFrame:
@@ -154,15 +122,15 @@ def one_row_each(amounts: pl.DataFrame, cases: np.ndarray, settings: PaySettings
     rows = amounts.with_row_index("row").with_columns(case=cases, rate=_rate(amounts), usable=is_usable)
     if settings.rows is None:
         _refuse_unclear_rows(rows, settings, person)
+    is_averaged = settings.rows in (None, "average")
     joined: dict[str, pl.Expr] = {}
     for name in (name for name in ("pay", "time") if name in amounts.columns):
-        if settings.rows in (None, "average"):
+        if is_averaged:
             joined[name] = pl.col(name).filter("usable").mean().fill_null(pl.col(name).min())
         elif name == "time" and settings.rows == "add-pay":
             joined[name] = pl.col(name).max()
         else:
             joined[name] = pl.when(pl.col(name).count() > 0).then(pl.col(name).sum())
-    is_averaged = settings.rows in (None, "average")
     if "bonus" in amounts.columns:
         joined["bonus"] = pl.col("bonus").mean() if is_averaged else pl.col("bonus").sum()
     if "leave" in amounts.columns:
@@ -215,7 +183,7 @@ def earnings_of(amounts: pl.DataFrame, weights: Values | None, settings: PaySett
         left_out=left_out,
         unusual=~absurd & ((multiples > UNUSUAL) | (multiples < 1 / UNUSUAL)),
         clawed_back=np.zeros(len(pay), dtype=bool) if bonus is None else bonus < 0,
-        seems_scaled_twice=time is not None and _seems_scaled_twice(paid, time, settings),
+        seems_scaled_twice=time is not None and seems_scaled_twice(paid, time, settings),
     )
 
 
@@ -237,26 +205,3 @@ def _refuse_two_units(name: str, absurd: np.ndarray, known: np.ndarray, weights:
             f"{ABSURD} times above or below the median. Convert it to one, or audit each kind with --where.",
             option="where",
         )
-
-
-def _seems_for_full_time(paid: Values, time: Values) -> bool:
-    """Whether part-timers' pay is nearer to the others' before it is scaled than after."""
-    part = time <= _PART_TIME * np.quantile(time, 0.75)
-    if part.sum() < _FEWEST_PART_TIMERS:
-        return False
-    before, after = (np.median(each[part]) / np.median(each[~part]) for each in (paid, paid / time))
-    return bool(after > _OVERPAID and abs(np.log(before)) < np.log(after))
-
-
-def _seems_scaled_twice(paid: Values, time: Values, settings: PaySettings) -> bool:
-    known = ~np.isnan(paid)
-    if not _seems_for_full_time(paid[known], time[known]):
-        return False
-    if _IS_A_RATE.search(column_words(str(settings.pay))):
-        option = "fte" if settings.fte else "hours"
-        raise InputError(
-            f"{settings.pay!r} is already for full time or for an hour, going by its name and its amounts. To divide "
-            f"it by {settings.time!r} would overstate part-timers' pay. Drop --{option}.",
-            option=option,
-        )
-    return True

@@ -84,7 +84,8 @@ class PayStudy:
             yield from gaps.bonus_shares(shares)
             # The count behind a gap in bonuses tells how many got one, so it is shown only where that share is.
             told = {frozenset(shares.where(place).items()) for place in shares.shown}
-            yield from (found for found in gaps.gap_estimates(payroll, amounts, "bonus") if found.key[1] in told)
+            shown = (found for found in gaps.gap_estimates(payroll, amounts, "bonus") if found.key[1] in told)
+            yield from map(self._time_check.mark, shown)
 
     def _checked(self, estimates: list[Estimate]) -> Iterator[Estimate]:
         raw, adjusted = self._checks(is_adjusted=False), self._checks(is_adjusted=bool(self.model.held_equal))
@@ -106,13 +107,19 @@ class PayStudy:
         unknown_share = unknown / (unknown + sum(cell.n + cell.missing for cell in cells) or 1)
         checks = check_missing(lost, f"{lost:.0%} of a group are left out of it")
         checks += check_missing(unknown_share, "most people's group is unknown", tolerated=0.5, could_undo=False)
-        if self.payroll.is_skewed_by_time:
-            checks += Checks(failures=[f"pay follows {self.payroll.unused_time}, which needs --fte or --hours"])
+        checks += self._time_check
         if self.payroll.short_of_rows > _MOST_SHORT_OF_ROWS * len(self.payroll.earnings.pay):
             checks += Checks(failures=["some people's rows add up to only part of the time"])
         if self.payroll.earnings.seems_scaled_twice:
             checks += Checks(doubts=[f"{self.payroll.settings.pay} seems to be for full time already"])
         return checks
+
+    @property
+    def _time_check(self) -> Checks:
+        time = self.payroll.unused_time
+        if time is None or not time.skews:
+            return Checks()
+        return Checks(failures=[f"pay follows {time.name}, which needs --fte or --hours"])
 
     def _is_whole(self, found: Estimate) -> bool:
         return len(found.where) == len(self.factor.columns)
