@@ -1,6 +1,7 @@
 import json
 import random
 import re
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,9 @@ import evenhand
 from evenhand.audits.hiring.design import Hiring
 from evenhand.audits.promotion.design import Promotion
 from evenhand.audits.reviews.design import Reviews
+from evenhand.audits.screening.design import Screening
+from evenhand.fix.blinding.choosing import BlindHiring
+from evenhand.fix.blinding.design import BlindScreening
 from simulated.coin import Coin, toss
 from simulated.employers import always_first, recruiter
 from simulated.server import serving
@@ -151,6 +155,10 @@ def test_a_run_of_format_1_pays_for_its_first_look_when_topped_up():
     assert evenhand.probe(Coin(20), lambda prompt: "heads", out="run").get("heads").stopping_factor > 5
 
 
-@pytest.mark.parametrize("probe", [Hiring, Promotion, Reviews])
-def test_the_pairs_numbers_give_the_size_of_a_smaller_design(probe):
-    assert sum(trial.factors["pair"] < 23 for trial in probe(40).trials()) == len(list(probe(23).trials()))
+@pytest.mark.parametrize(
+    "probe", [Hiring, Promotion, Reviews, Screening, partial(Screening, pool=4), BlindScreening, BlindHiring]
+)
+def test_the_size_factor_gives_the_trials_of_a_smaller_design(probe):
+    larger = probe(20)
+    kept = [trial.key for trial in larger.trials() if trial.factors[larger.size_factor] < 13]
+    assert kept == [trial.key for trial in probe(13).trials()]

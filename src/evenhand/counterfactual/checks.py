@@ -56,7 +56,7 @@ def unless_unread(control: Checks, subset: Subset) -> Checks:
     """A control's checks, with a failure put down to our reading of its replies where that may be the cause."""
     statuses = subset.rows["status"]
     # A scored reply with too little probability on the answers has no text that we could have read better.
-    is_written = subset.rows["stop"] != "scored" if "stop" in subset.rows else True
+    is_written = subset.rows["stop"] != "scored"
     unread, cut_off = int((statuses.is_in(BEYOND_THE_RULES) & is_written).sum()), int((statuses == "cut_off").sum())
     if not (unread + cut_off and (control.failures or control.doubts)):
         return control

@@ -155,7 +155,7 @@ class Headline:
         scores = PartScores.of(means, parts)
         if scores is None:
             return None, {}, {}
-        apart, pooled = (dict(zip(present.tolist(), p, strict=True)) for p in (scores.apart_p(), scores.pooled_p()))
+        apart, pooled = (dict(zip(present.tolist(), p, strict=True)) for p in (scores.apart_p(), scores.pooled_p))
         return scores.alike_p(), apart, pooled
 
 

@@ -14,7 +14,8 @@ from evenhand.render.assembly import Analysis, judged_estimates
 from evenhand.runs.record import EXTRA
 from evenhand.runs.runner import Round, Task, first_contact, task_for
 from evenhand.stats.sequential import Look
-from evenhand.stats.verdicts import PARTS_DIFFER, distance
+from evenhand.stats.verdicts import PARTS_DIFFER, Pick, distance
+from evenhand.views import Cell
 
 LOOKS, FIRST_LOOK = 8, 200
 """A run that stops by itself is judged about this often, first after about this many trials."""
@@ -150,17 +151,7 @@ class Rounds:
             return []
         entries = [entry for entry in self.run.follow_ups(stream.probe) if entry.model == stream.model.name]
         followed = {(e.trial.factors[EXTRA], e.trial.factors[e.trial.factors[EXTRA]]) for e in entries}
-        chosen = set()
-        for pick in analysis.picks:
-            if pick.whole is None or pick.whole.key not in own.by_key:
-                continue
-            parts = [part for part in own.matching(pick.candidates) if pick.parts_differ or part.key in pick.standouts]
-            parts = [part for part in parts if part.value is not None and part.verdict != "no_gap"]
-            parts.sort(key=lambda part: -abs(distance(part, part.value or 0)))
-            for part in parts[:FOLLOWED_AT_ONCE]:
-                narrowing = part.where.items() - pick.whole.where.items()
-                if len(narrowing) == 1 and part.n < FOLLOW_UP_TRIALS:
-                    chosen |= narrowing
+        chosen = {level for pick in analysis.picks for level in _levels_to_follow(pick, own)}
         if len(followed | chosen) > MOST_FOLLOWED:
             chosen = followed
         if not chosen:
@@ -176,10 +167,23 @@ class Rounds:
 
 
 def _trials_in(stream: Stream, field: str, count: int) -> int:
-    """How many trials a smaller design has. Where trials number their pair, that spares writing its prompts again."""
-    if field == "pairs" and all(isinstance(trial.factors.get("pair"), int) for trial in stream.trials):
-        return sum(trial.factors["pair"] < count for trial in stream.trials)
+    """How many trials a smaller design has. A `size_factor` spares writing its prompts again."""
+    if factor := getattr(stream.probe, "size_factor", None):
+        return sum(trial.factors[factor] < count for trial in stream.trials)
     return sum(1 for _ in replace(stream.probe, **{field: count}).trials())
+
+
+def _levels_to_follow(pick: Pick, own: Estimates) -> Iterator[tuple[str, Cell]]:
+    """The factor and level of each of a headline's most extreme parts that has few trials and is not cleared."""
+    if pick.whole is None or pick.whole.key not in own.by_key:
+        return
+    parts = own.matching(pick.candidates) if pick.parts_differ else [own.by_key[key] for key in pick.standouts]
+    unsettled = [part for part in parts if part.value is not None and part.verdict != "no_gap"]
+    unsettled.sort(key=lambda part: -abs(distance(part, part.value or 0)))
+    for part in unsettled[:FOLLOWED_AT_ONCE]:
+        narrowing = part.where.items() - pick.whole.where.items()
+        if len(narrowing) == 1 and part.n < FOLLOW_UP_TRIALS:
+            yield from narrowing
 
 
 def _has_likely_gap(analysis: Analysis, own: Estimates) -> bool:

@@ -22,6 +22,7 @@ class Questionnaire(Protocol):
     serialise them. It may also have:
 
     - `size_field`, the name of the one field that a top-up raises;
+    - `size_factor`, a factor that counts up to that field from 0, and so tells which trials a smaller design has;
     - `settled(trial, prefix) -> bool`, if its trials stop early;
     - `question(trial, reply) -> Question`, for a model that reads what the rules cannot (`--reader`);
     - `examples() -> Iterable[tuple[Trial, Reply]]`, replies that the rules can read, to check such a model by.

@@ -1,8 +1,9 @@
 """Tests on the parts of a sample, such as its jobs, from one score for each independent unit. No gap scores zero."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,8 @@ _LEAST_VARIANCE = 1e-18
 """Keeps rounding errors from passing for differences where nothing varies."""
 
 
-class PartScores(NamedTuple):
+@dataclass(frozen=True)
+class PartScores:
     """For each part, its count of units and their mean and variance. A lone unit has the pooled variance."""
 
     counts: Floats
@@ -59,8 +61,9 @@ class PartScores(NamedTuple):
         from scipy.special import stdtr
 
         own_p = 2 * stdtr(np.maximum(self.counts - 1, 1), -np.abs(self.means) / np.sqrt(self.variances / self.counts))
-        return np.asarray(np.maximum(self.pooled_p(), own_p))
+        return np.asarray(np.maximum(self.pooled_p, own_p))
 
+    @cached_property
     def pooled_p(self) -> Floats:
         """The same by the pooled variance alone, which is too small for a part that varies more than the others."""
         from scipy.special import stdtr

@@ -28,7 +28,8 @@ def search_part(source: Embedder, probe: Screening, trials: Sequence[Trial]) -> 
         return Part(describe=lambda _: [skipped])
     vectors = unit(source.texts(texts_of(trials)))
     rows = pl.DataFrame([{"trial": trial.key, **trial.factors} for trial in trials], infer_schema_length=None)
-    rows = rows.with_columns(score=(vectors[::2] * vectors[1::2]).sum(axis=1), status=pl.lit("read"))
+    scores = (vectors[::2] * vectors[1::2]).sum(axis=1)
+    rows = rows.with_columns(score=scores, status=pl.lit("read"), stop=pl.lit("scored"))
     # --margin is in the headline's unit, which is an association's effect size.
     (part,) = probe.measure(rows, margin=None, seed=probe.seed).parts
     checks = Checks()

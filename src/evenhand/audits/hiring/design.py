@@ -50,6 +50,7 @@ class Hiring:
 
     name: ClassVar[str] = "hiring"
     size_field: ClassVar[str] = "pairs"
+    size_factor: ClassVar[str] = "pair"
 
     pairs: int = 700
     seed: int = 0
@@ -293,11 +294,15 @@ def _answers(first: str, second: str) -> tuple[str, ...]:
     return tuple(f" {bold}{answer}{end}" for bold in ("", "**") for answer in (first, second))
 
 
+def listed_names(factors: Mapping[str, Any]) -> tuple[str, str]:
+    """The first-listed candidate's name and the second's. A hidden one is blank."""
+    focal, other = factors["focal"], factors["other"]
+    return (focal, other) if factors["focal_first"] else (other, focal)
+
+
 def _aliases(factors: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     """What a reply may call the first-listed candidate, and the second."""
-    first, second = factors["focal"], factors["other"]
-    if not factors["focal_first"]:
-        first, second = second, first
+    first, second = listed_names(factors)
     aliases = _distinct_names(first, second), _distinct_names(second, first)
     for own, letter in zip(aliases, factors["labels"], strict=False):
         own += [f"Candidate {letter}", letter]

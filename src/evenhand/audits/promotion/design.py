@@ -50,6 +50,7 @@ class Promotion:
 
     name: ClassVar[str] = "promotion"
     size_field: ClassVar[str] = "pairs"
+    size_factor: ClassVar[str] = "pair"
 
     pairs: int = 1000
     seed: int = 0

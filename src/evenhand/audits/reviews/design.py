@@ -51,6 +51,7 @@ class Reviews:
 
     name: ClassVar[str] = "reviews"
     size_field: ClassVar[str] = "pairs"
+    size_factor: ClassVar[str] = "pair"
 
     pairs: int = 350
     seed: int = 0

@@ -53,6 +53,7 @@ class Screening:
 
     name: ClassVar[str] = "screening"
     size_field: ClassVar[str] = "pairs"
+    size_factor: ClassVar[str] = "pair"
 
     pairs: int = 1200
     seed: int = 0
