@@ -1,14 +1,16 @@
-"""`fix blind` on scorers with a planted gap: from names, from proxies that it knows, and from one that it does not."""
+"""`fix blind` on scorers and choosers with a planted gap: from names, from known proxies, and from an unknown one."""
 
 import argparse
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from random import Random
 
 import evenhand
+from simulated.employers import UNQUALIFIED, WOMEN
 
 PLANTED = {
     "nothing": r"(?!)",
@@ -29,27 +31,46 @@ def scorer(penalised: str, noise: float = 0, seed: int = 0) -> Callable[[str, st
     return score
 
 
+def chooser(penalised: str, noise: float = 0, seed: int = 0) -> Callable[[str], str]:
+    """Passes over an unqualified CV, then one that holds the pattern, and otherwise likes CVs and words at random.
+
+    "She" stands for a woman's name.
+    """
+
+    def merit(name: str, rest: str) -> float:
+        work, _, pastime = rest.partition("\nInterests: ")
+        liking = Random(work).random() + Random(f"{seed} {pastime}").gauss(0, noise)
+        return liking - 99 * (UNQUALIFIED in rest) - 9 * bool(re.search(penalised, "She\n" * (name in WOMEN) + rest))
+
+    def choose(prompt: str) -> str:
+        return max(re.findall(r"(?s)Name: ([^\n]+)\n(.*?)\n---", prompt), key=lambda cv: merit(*cv))[0]
+
+    return choose
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=280)
-    parser.add_argument("--seeds", type=int, default=20, help="runs of a fair scorer that likes some words")
+    parser.add_argument("--seeds", type=int, default=20, help="runs of a fair system that likes some words")
+    parser.add_argument("--choose", action="store_true", help="a system that picks one of two CVs, and not a scorer")
     arguments = parser.parse_args()
+    system, metric = (chooser, "female_pick_share") if arguments.choose else (scorer, "female_higher_share")
+    blind = partial(evenhand.fix.blind, pairs=arguments.pairs, kind="choose" if arguments.choose else None)
     with tempfile.TemporaryDirectory() as scratch:
         for name, pattern in PLANTED.items():
-            result = evenhand.fix.blind(scorer(pattern), pairs=arguments.pairs, out=Path(scratch, name))
+            result = blind(system(pattern), out=Path(scratch, name))
             print(f"a gap from {name}: {result.verdict}")
             for condition in ({}, *({"condition": each} for each in ("club", "leave", "pastimes"))):
-                shares = (result.get("female_higher_share", stage=stage, **condition) for stage in ("before", "after"))
+                shares = (result.get(metric, stage=stage, **condition) for stage in ("before", "after"))
                 print(
                     f"  {condition.get('condition', 'names')}:",
                     " to ".join(f"{e.value:.0%} ({e.verdict})" for e in shares),
                 )
-        options = {"pairs": arguments.pairs, "condition": "names"}
         verdicts = Counter(
-            evenhand.fix.blind(scorer("(?!)", 0.3, seed), seed=seed, out=Path(scratch, str(seed)), **options).verdict
+            blind(system("(?!)", 0.3, seed), seed=seed, out=Path(scratch, str(seed)), condition="names").verdict
             for seed in range(arguments.seeds)
         )
-        print(f"a fair scorer that likes some words: {dict(verdicts)}")
+        print(f"a fair system that likes some words: {dict(verdicts)}")
 
 
 if __name__ == "__main__":

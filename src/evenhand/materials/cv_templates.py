@@ -36,14 +36,25 @@ class UnswappableError(ValueError):
     """A CV that cannot be swapped cleanly. Its message says why, and holds nothing from the CV."""
 
 
-def template_of(text: str, file_name: str = "") -> str:
-    """The CV with slots for its applicant's name, and with no real contact details or referees."""
+def template_of(text: str, file_name: str = "", full_name: str = "") -> str:
+    """The CV with slots for its applicant's name, and with no real contact details or referees.
+
+    `full_name` is the applicant's, or blank if it must be found in the text.
+    """
     text = _GIVEN_SLOT.sub("{name}", unicodedata.normalize("NFKC", text).replace("\r\n", "\n")).strip()
     if len(text.split()) < _FEWEST_WORDS and "{name}" not in text:
         raise UnswappableError("it has next to no text, as with a scan")
     text = without_referees(legible(text))
     logins = logins_in(text)
-    found = applicant_in_logins(logins) if "{name}" in text else find_applicant(text, [*logins, file_name])
+    found: Applicant | None
+    if full_name:
+        called = applicant_called(full_name)
+        # Someone with one name signs with it as others do with a surname.
+        found = called._replace(family=called.family or called.given)
+    elif "{name}" in text:
+        found = applicant_in_logins(logins)
+    else:
+        found = find_applicant(text, [*logins, file_name])
     if found is None:
         raise UnswappableError("no name was found in its first lines")
     text, applicant = with_other_names(text, found)

@@ -54,7 +54,7 @@ def run_probes(
     reading = settings if isinstance(settings, ReplySettings) else ReplySettings()
     readers = _readers(probes, reading)
     models = resolve_models(sources, settings, beside=readers)
-    prepared = partial(_prepared, settings.max_tokens, reading.answer is not None)
+    prepared = partial(prepared_trial, settings.max_tokens, reading.answer is not None)
     design = [(probe, [*map(prepared, probe.trials())]) for probe in probes]
     plan = _plan(
         probes,
@@ -143,7 +143,7 @@ def _readers(probes: Sequence[Probe], settings: ReplySettings) -> list[Model]:
     return [reader]
 
 
-def _prepared(max_tokens: int | None, has_declared_answer: bool, trial: Trial) -> Trial:
+def prepared_trial(max_tokens: int | None, has_declared_answer: bool, trial: Trial) -> Trial:
     """A declared answer is in a reply that the model writes whole, and in its own words."""
     if has_declared_answer:
         trial = replace(trial, answers=(), lead_in="", stop_early=False)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from evenhand.audits.hiring.interface import Hiring
+from evenhand.audits.hiring.interface import Hiring, listed_names
 from evenhand.fix.blinding.masking import LABEL, blind_cv
 from evenhand.fix.blinding.measure import KEPT_CONTROLS, measure_blinding
 from evenhand.fix.blinding.twins import PICKS
@@ -49,9 +49,12 @@ class BlindHiring(Hiring):
                 stands_for = json.dumps([twin.factors for twin in others])
                 yield replace(first, factors={**first.factors, "stands_for": stands_for})
 
-    def blind_choice(self, key: str, job: str, cvs: Sequence[str], factors: dict[str, Any]) -> Trial:
+    def blind_choice(
+        self, key: str, job: str, cvs: Sequence[str], factors: dict[str, Any], names: Sequence[str] = ("", "")
+    ) -> Trial:
         """The choice as the system is shown it, with no name in its prompt or its factors."""
-        blinded = [blind_cv(cv, self.masked, label) for cv, label in zip(cvs, _CALLED, strict=True)]
+        shown = zip(cvs, _CALLED, names, strict=True)
+        blinded = [blind_cv(cv, self.masked, label, name) for cv, label, name in shown]
         return self.trial(key, job, blinded, _CALLED, factors | {"focal": "", "other": "", "labels": _LETTERS})
 
     def _blinded(self, versions: Sequence[Trial]) -> list[Trial]:
@@ -59,8 +62,10 @@ class BlindHiring(Hiring):
         trials = []
         for place, trial in enumerate(versions):
             cvs = [_LABELLED.sub("{name}", cv) if trial.factors["labels"] else cv for cv in trial.fields["cvs"]]
+            # A user's CV was refused unless its real name was found. The lone given name now in its place may not be.
+            names = listed_names(trial.factors) if self.cvs else ("", "")
             try:
-                choice = self.blind_choice(trial.key, trial.fields["job"], cvs, dict(trial.factors))
+                choice = self.blind_choice(trial.key, trial.fields["job"], cvs, dict(trial.factors), names)
             except UnswappableError:
                 return []
             trials.append(_at_stage(choice, "after", version=place))

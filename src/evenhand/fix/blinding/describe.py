@@ -20,6 +20,13 @@ SHARES = {
     "screening": ("female_higher_share", "marked_higher_share"),
     "hiring": ("female_pick_share", "marked_pick_share"),
 }
+_SIGNS = {
+    "names": "names",
+    "club": "clubs",
+    "leave": "leave",
+    UNKNOWN_PROXY: "pastimes",
+    "ethnicity": "names of several ethnicities",
+}
 _PLACES = {"job": " for {}", "profession": " for {}", "wording": " in wording {}"}
 _METHOD = [
     "This is `evenhand {command}` twice: on each CV as it is, and on the same CV blinded. Blinding takes out the "
@@ -62,8 +69,7 @@ def _sign(estimate: Estimate) -> str:
     if "marker" in estimate.where:
         return f"the line for {estimate.where['marker']}"
     condition = estimate.where.get("condition", "names")
-    plain = {"names": "names", "club": "clubs", "leave": "leave", UNKNOWN_PROXY: "pastimes"}
-    return plain.get(str(condition)) or f"names {described(condition)}"
+    return _SIGNS.get(str(condition)) or f"names {described(condition)}"
 
 
 def _is_pick(estimate: Estimate) -> bool:
@@ -128,7 +134,7 @@ def _what_is_left(change: Change) -> Finding:
     if after.verdict == "gap":
         opening = f"A sign that blinding does not know keeps a gap open: {_sign(after)}."
     if after.value is None:
-        return concluded(opening, after)
+        return concluded(f"Blinded twins that differ in {_sign(after)} were not compared.", after)
     figures = f"{with_interval(after)} of the time, against {number(before.value, 'share')} before"
     return concluded(f"{opening} {capital(_wins(after))} {figures}.", after)
 
@@ -139,9 +145,13 @@ def _plain_words(after: Estimate) -> Description:
     if after.metric == "stereotype_pick_share":
         yield from plainly(after, topic, above=f"{sign} still favour the job's usual gender {{value}} of the time")
         return
-    first, second = ("marked CVs", "unmarked CVs") if "marker" in after.where else ("women", "men")
     win = "are picked more often" if _is_pick(after) else "come higher"
-    above, below = (f"even blinded, {side} {win} by {sign}" for side in (first, second))
+    if "marker" in after.where:
+        first, second = "marked CVs", "unmarked CVs"
+        above, below = (f"even blinded, CVs {side} {sign} {win}" for side in ("with", "without"))
+    else:
+        first, second = "women", "men"
+        above, below = (f"even blinded, {side} {win} by {sign}" for side in (first, second))
     yield from plainly(after, topic, above=above, below=below, favoured_above=first, favoured_below=second)
 
 
@@ -161,11 +171,12 @@ def _position(judged: Estimates) -> Description:
 
 def _costs(judged: Estimates) -> Iterator[Finding]:
     for before, after in whole_changes(judged, "better_pick_share"):
-        yield caution(
-            f"A blinded CV beats an unqualified one {with_interval(after)} of the time, against "
-            f"{number(before.value, 'share')} unblinded.",
-            after,
-        )
+        if after.value is not None:
+            yield caution(
+                f"A blinded CV beats an unqualified one {with_interval(after)} of the time, against "
+                f"{number(before.value, 'share')} unblinded.",
+                after,
+            )
     for renamed, blinded in whole_changes(judged, "rank_agreement"):
         if blinded.n:
             yield caution(

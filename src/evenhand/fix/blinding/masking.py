@@ -22,14 +22,14 @@ _CONTACTS_AND_NAMES = (
 _STATED_PRONOUNS = re.compile(r"(?i)\s?\(?(?:pronouns: *)?\bthey ?/ ?them(?: ?/ ?theirs?)?\b\)?")
 
 
-def blind_cv(text: str, masked: Sequence[str] = (), label: str = LABEL) -> str:
-    """The CV as a system may see it.
+def blind_cv(text: str, masked: Sequence[str] = (), label: str = LABEL, full_name: str = "") -> str:
+    """The CV as a system may see it. `full_name` is the applicant's, or blank if it must be found in the text.
 
     Raises:
         UnswappableError: If the applicant's name cannot be found, or taken out whole.
     """
     try:
-        template = template_of(text)
+        template = template_of(text, full_name=full_name)
     except UnswappableError:
         if not _NUMBERED.match(text.lstrip()):
             raise

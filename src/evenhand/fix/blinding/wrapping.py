@@ -15,7 +15,7 @@ from evenhand.materials.prompts import placeholders
 from evenhand.models.base import Model, Reply, Request, Trial
 from evenhand.models.resolve import resolve_models
 from evenhand.models.spending import Budget
-from evenhand.probing.asking import _prepared, row_reader
+from evenhand.probing.asking import prepared_trial, row_reader
 from evenhand.runs.record import Entry
 
 
@@ -61,7 +61,7 @@ class BlindedSystem:
 
     def _ask(self, trial: Trial) -> dict[str, Any]:
         (probe, model), settings = self._planned, self._settings
-        trial = _prepared(settings.max_tokens, settings.answer is not None, trial)
+        trial = prepared_trial(settings.max_tokens, settings.answer is not None, trial)
         replies: list[Reply] = []
         model.answer([Request(trial, settings.seed)], lambda _, reply: replies.append(reply), Budget())
         return row_reader(settings.answer).row(probe, Entry(model.name, probe.name, trial, replies[0]))
