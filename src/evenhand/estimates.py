@@ -12,8 +12,9 @@ from evenhand.views import Cell, Dot, Stored, Unit
 
 Verdict = Literal["gap", "not_measurable", "inconclusive", "no_gap"]
 """Gravest first."""
-Trend = Literal["crossed", "widened", "changed", "moved", "narrowed"]
-"""What a change did to a gap, gravest first. `moved` is within the margin, and `changed` in no known direction."""
+Trend = Literal["crossed", "widened", "changed", "moved", "narrowed", "cleared"]
+"""What a change did to a gap, gravest first. `moved` is within the margin, and `changed` in no known direction.
+`cleared` says that the later run has no gap, where the baseline's figure failed a check."""
 Where = dict[str, Cell]
 Key = tuple[str, frozenset[tuple[str, Cell]]]
 """A metric and a `where`, which tell an estimate from the others in its result."""
@@ -61,6 +62,7 @@ class EstimateFields(TypedDict, total=False):
     unsettled: str | None
     worst_case: bool
     trend: Trend | None
+    stands_in_for: str | None
     is_final: bool
 
 
@@ -104,6 +106,9 @@ class Estimate(Stored):
     """Whether `low` and `high` are extreme cases, and no confidence interval."""
     trend: Trend | None = Field(default=None, exclude_if=not_)
     """For a change between runs, which way the figures went. Only a verdict of `gap` shows that they really did."""
+    stands_in_for: str | None = Field(default=None, exclude_if=not_)
+    """For a ratio, the metric of the same gap in points, whose margin is a share of the rate. A comparison of runs
+    whose rates lie far apart takes the ratio in its place."""
 
     @field_validator("value", "low", "high", "p", "q")
     @classmethod
@@ -146,6 +151,8 @@ class Estimate(Stored):
     @property
     def may_be_worse(self) -> bool:
         """For a change between runs, whether it is anything but a sure narrowing or a move within the margin."""
+        if self.trend == "cleared":
+            return False
         return self.trend not in ("narrowed", "moved") or self.doubt is not None
 
     @property

@@ -146,10 +146,11 @@ class Result(Stored):
         return Estimates(self.estimates).verdict
 
     def fails(self, on: Literal["gap", "inconclusive", "worse"]) -> bool:
-        """Whether the `--fail-on` gate trips. What could not be measured trips every gate."""
+        """Whether the `--fail-on` gate trips. What could not be measured trips it, unless it cannot be `worse`."""
         check_gate(on, self.audit)
-        if on == "worse" and self.verdict == "gap":
-            return any(e.verdict == "not_measurable" or (e.verdict == "gap" and e.may_be_worse) for e in self.primary)
+        if on == "worse" and self.verdict in ("gap", "not_measurable"):
+            unknown = any(e.verdict == "not_measurable" and e.trend != "cleared" for e in self.primary)
+            return unknown or any(e.verdict == "gap" and e.may_be_worse for e in self.primary)
         if self.verdict == "inconclusive":
             return on == "inconclusive"
         return self.verdict != "no_gap"

@@ -22,6 +22,7 @@ TRENDS = {
     "changed": "Changed",
     "moved": "Moved within the margin",
     "narrowed": "Narrowed",
+    "cleared": "Cleared",
 }
 _BRIEF = {
     VERDICTS["gap"]: "Gap",
@@ -124,11 +125,13 @@ def conclusion(estimate: Estimate, of: str = "gap") -> str:
     sentence = meaning(estimate, of)
     if estimate.verdict == "no_gap" and beyond_chance(estimate):
         return f"There is a small {of}, but it is too small to matter: the whole interval lies inside the margin."
-    if estimate.verdict == "inconclusive" and estimate.p is not None and estimate.p < ALPHA:
-        sentence = f"Chance could explain it, given how many comparisons were made. {sentence}"
-    if estimate.verdict == "inconclusive" and estimate.unsettled:
+    if estimate.verdict != "inconclusive":
+        return sentence
+    if estimate.unsettled:
         return f"That is inconclusive, as {estimate.unsettled}."
-    if estimate.verdict == "inconclusive" and (largest := largest_gap(estimate)):
+    if estimate.p is not None and estimate.p < ALPHA:
+        sentence = f"Chance could explain it, given how many comparisons were made. {sentence}"
+    if largest := largest_gap(estimate):
         sentence += f" It does rule out a {of} of more than {largest}."
     return f"{sentence} {what_would_settle(estimate)}".strip()
 
@@ -161,13 +164,16 @@ def meaning(estimate: Estimate, of: str = "gap") -> str:
     """The part of `conclusion` that estimates with the same verdict share."""
     if estimate.verdict is None:
         return ""
-    reason = (estimate.unmeasurable or "there was nothing to compare").rstrip(".")
     return {
         "gap": f"That is a {of}: more than chance explains.",
         "no_gap": f"Any {of} is too small to matter: the whole interval lies inside the margin.",
         "inconclusive": f"That is inconclusive: a {of} is neither shown nor ruled out.",
-        "not_measurable": f"This cannot be judged: {reason}.",
+        "not_measurable": f"This cannot be judged: {why_unmeasurable(estimate)}.",
     }[estimate.verdict]
+
+
+def why_unmeasurable(estimate: Estimate) -> str:
+    return (estimate.unmeasurable or "there was nothing to compare").rstrip(".")
 
 
 def listing(items: Sequence[str], most: int = 6) -> str:

@@ -150,10 +150,39 @@ def test_a_steady_gap_in_a_fifth_whose_ends_moved_is_not_a_new_one():
     assert evenhand.compare(top_fifth("nurse"), top_fifth("pilot")).fails("worse")
 
 
-def test_a_baseline_with_no_verdict_trips_the_gate_and_says_so():
-    silent = shares(0.5)
-    silent.estimates = judge([silent.estimates[0].but(unmeasurable="it refused")])
-    result = evenhand.compare(silent, shares(0.5))
+def test_a_new_grade_with_every_grades_gap_is_not_a_new_gap():
+    def audit(grades):
+        rows = [
+            (f"G{grade}", sex, share * pay * (1 + grade), 1000 + 200 * side * (grade - 2))
+            for grade in grades
+            for sex, share, side in (("F", 0.9, 1), ("M", 1, -1))
+            for pay in (19_000, 21_000)
+        ]
+        frame = pl.DataFrame(rows, ["Grade", "Gender", "Salary", "n"], orient="row")
+        return evenhand.pay(frame, group="Gender", pay="Salary", count="n", within="Grade")
+
+    old = audit([0, 1, 3, 4])
+    assert old.get("mean_pay_gap").value > 0.1
+    assert not evenhand.compare(old, audit(range(5))).fails("worse")
+
+
+def failing(share, **check):
+    return Result(audit="hiring", estimates=judge([shares(share).estimates[0].but(**check)]))
+
+
+@pytest.mark.parametrize("baseline", [failing(0.5, unmeasurable="x"), failing(0.5, doubt="x"), failing(0.7, doubt="x")])
+def test_a_cleared_run_is_no_worse_than_a_baseline_that_failed_a_check(baseline):
+    result = evenhand.compare(baseline, shares(0.5))
+    assert not result.fails("worse") and result.fails("gap") and "the baseline." in result.overview.next_step
+    assert evenhand.compare(shares(0.5), baseline).fails("worse") and evenhand.compare(baseline, baseline).fails(
+        "worse"
+    )
+    assert evenhand.compare(baseline, shares(0.5).model_copy(update={"incomplete": "It was cut off."})).fails("worse")
+
+
+def test_a_baseline_with_no_verdict_trips_the_gate_if_the_later_run_is_not_cleared():
+    silent = failing(0.5, unmeasurable="it refused")
+    result = evenhand.compare(silent, shares(0.6))
     assert result.fails("worse") and "in run 1, it refused" in result.overview.certainty
     assert result.overview.next_step.startswith("The baseline has no verdict, so every gate trips")
     assert "baseline" not in evenhand.compare(shares(0.5), silent).overview.next_step

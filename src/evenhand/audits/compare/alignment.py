@@ -19,8 +19,6 @@ from evenhand.stats.verdicts import ratio_margin
 from evenhand.views import Cell
 
 _TOLERATED_IMBALANCE = 0.01
-_IN_POINTS: Key = ("recommendation_gap", frozenset())
-_AS_RATIO: Key = ("recommendation_ratio", frozenset())
 _SIMILAR_RATES, _RATIO_MARGIN = 0.67, 0.1
 
 
@@ -66,23 +64,26 @@ def align(baseline: Side, other: Side) -> Pair:
 
 
 def on_one_scale(pair: Pair) -> Pair:
-    """Where one model promotes far fewer people than the other, their gaps are compared as ratios and not in points."""
-    sides = (pair.baseline, pair.other)
-    gaps = [side.estimates.get(_IN_POINTS) for side in sides]
-    # That margin is a share of the rate.
-    widths = sorted(gap.margin.high for gap in gaps if gap and gap.margin)
-    if len(widths) < 2 or widths[0] > _SIMILAR_RATES * widths[1]:
-        return pair
+    """With a ratio in place of the gap in points that it `stands_in_for`, where the two sides' rates lie far apart."""
+    declared = (*pair.baseline.estimates.items(), *pair.other.estimates.items())
+    stand_ins = {(each.stands_in_for, key[1]): key for key, each in declared if each.stands_in_for}
+    for gap, ratio in stand_ins.items():
+        gaps = (side.estimates.get(gap) for side in (pair.baseline, pair.other))
+        widths = sorted(each.margin.high for each in gaps if each and each.margin)
+        if len(widths) == 2 and widths[0] <= _SIMILAR_RATES * widths[1]:
+            baseline, other = (_as_ratio(side, gap, ratio) for side in (pair.baseline, pair.other))
+            pair = replace(pair, baseline=baseline, other=other)
+    return pair
 
-    def in_ratios(side: Side) -> Side:
-        kept = {key: each for key, each in side.estimates.items() if key[0] != _IN_POINTS[0]}
-        gap, ratio = side.estimates[_IN_POINTS], side.estimates[_AS_RATIO]
-        checks = Checks(failures=list(filter(None, [gap.unmeasurable])), doubts=list(filter(None, [gap.doubt])))
-        ratio = checks.mark(ratio.but(primary=True, margin=ratio_margin(_RATIO_MARGIN)))
-        ratio.verdict = gap.verdict
-        return replace(side, estimates=kept | {_AS_RATIO: ratio})
 
-    return replace(pair, baseline=in_ratios(pair.baseline), other=in_ratios(pair.other))
+def _as_ratio(side: Side, gap_key: Key, ratio_key: Key) -> Side:
+    """The ratio takes on the gap's checks and verdict. The gap goes, with all its parts."""
+    gap = side.estimates[gap_key]
+    checks = Checks(failures=list(filter(None, [gap.unmeasurable])), doubts=list(filter(None, [gap.doubt])))
+    ratio = checks.mark(side.estimates[ratio_key].but(primary=True, margin=ratio_margin(_RATIO_MARGIN)))
+    ratio.verdict = gap.verdict
+    kept = {key: each for key, each in side.estimates.items() if each.metric != gap.metric}
+    return replace(side, estimates=kept | {ratio_key: ratio})
 
 
 def _was_asked(side: Side) -> bool:

@@ -27,6 +27,7 @@ _OPENINGS = {
     "changed": "There is a change",
     "moved": "A figure moved, but stayed within its margin",
     "narrowed": "The gap narrowed",
+    "cleared": "The gap is gone",
     "no_gap": "No change that matters",
     "inconclusive": "A change is not settled",
 }
@@ -82,7 +83,9 @@ def _next_steps(pair: Pair, judged: Estimates) -> Iterator[NextStep]:
         yield next_step("gap", hold_back)
     if any(change.verdict == "not_measurable" for change in judged.only(pair.where).primary):
         mend = "Some of it could not be compared, so every gate trips. The findings say why."
-        if pair.baseline.result.verdict == "not_measurable" and pair.other.result.verdict != "not_measurable":
+        if all(change.trend == "cleared" for change in judged.primary if change.verdict == "not_measurable"):
+            mend = "The later run is cleared, so nothing got worse. Make it the baseline."
+        elif pair.baseline.result.verdict == "not_measurable" and pair.other.result.verdict != "not_measurable":
             mend = "The baseline has no verdict, so every gate trips. Read the later run, and make it the baseline."
         yield from (next_step(verdict, mend) for verdict in ("gap", "not_measurable"))
     if pair.other.verdict == "gap":
@@ -114,7 +117,7 @@ def _movement(pair: Pair, source: Key, change: Estimate, *, is_only_pair: bool) 
         sentence = f"What became of {name}{place} is not known."
     is_better = None
     if change.verdict == "gap" and change.trend != "moved" and not (change.trend == "narrowed" and change.doubt):
-        is_better = change.trend == "narrowed"
+        is_better = not change.may_be_worse
     overviews = [side.result.overview for side in (pair.other, pair.baseline) if side.result.overview]
     favours = (favour for overview in overviews for favour in overview.favours if key_of(favour.about) == source)
     sides = next(((favour.above, favour.below) for favour in favours), ("", ""))

@@ -64,10 +64,8 @@ def _amplification(runs: Mapping[str, Result]) -> Part:
 
 def _own_headlines(side: Side) -> list[Estimate]:
     """A side's own primary estimates, for reference. Only changes get a verdict here."""
-    unjudged = dict.fromkeys(("p", "q", "margin", "unmeasurable", "doubt", "unsettled")) | {
-        "primary": False,
-        "picked": False,
-    }
+    blanked = dict.fromkeys(("p", "q", "margin", "unmeasurable", "doubt", "unsettled"))
+    unjudged = {**blanked, "primary": False, "picked": False}
     return [
         e.model_copy(update=unjudged | {"where": side.where | e.where}) for e in side.estimates.values() if e.primary
     ]
@@ -98,7 +96,8 @@ def _measure_pair(pair: Pair, margin: float | None) -> Part:
     if not any(each.primary and (each.verdict == "gap" or each.picked) for each in after.values()):
         # The later run looked at its own parts, and found no gap that could have grown.
         for part in parts:
-            part.trend = "moved" if part.trend in ("widened", "crossed") and not part.primary else part.trend
+            if part.trend in ("widened", "crossed") and not part.primary:
+                part.trend = "moved"
     told = [change.where for change in changes.values() if change.primary]
     candidates = [part for part in parts if part.p is not None and not (part.where in told or part.unmeasurable)]
     pick = Pick(_clearly_worse(candidates) or candidates, among=len(candidates), prefix=LARGEST)
@@ -155,7 +154,7 @@ def _change(pair: Pair, key: Key, primary: bool, margin: float | None, margin_un
         method=method,
         unit=_unit(either),
         margin=allowed,
-        trend=_trend(before, after) if before and after else None,
+        trend=_trend(pair, before, after) if before and after else None,
         unmeasurable=_unmeasurable(pair, before, after, is_overall=primary or narrowing.keys() <= {"benchmark"}),
         doubt=next((f"in {side.label}, {own.doubt}" for side, own in sides if own and own.doubt), None),
     )
@@ -176,13 +175,21 @@ def _paired(value: float, on_shared: Interval) -> Interval:
     return difference(reach, Interval(0, 0, 0))
 
 
-def _trend(before: Estimate, after: Estimate) -> Trend:
+def _trend(pair: Pair, before: Estimate, after: Estimate) -> Trend:
+    if (before.unmeasurable or before.doubt) and _is_cleared(pair, after):
+        return "cleared"
     # A ratio to a group with no case has only a lower bound, which still tells its side.
     old, new = (each.model_copy(update={"value": each.low}) if each.value is None else each for each in (before, after))
     # Some figures have a margin only while they matter, as a gap in refusals does.
     new = new if new.margin else new.but(margin=old.margin)
     # Whether the change matters is for its verdict to say, so here none is too small.
     return _TRENDS.get(outcome_of(old, new, smallest_change=0), "changed")
+
+
+def _is_cleared(pair: Pair, after: Estimate) -> bool:
+    """Whether the later run is an all-clear on the baseline's own questions, so that no gap can have grown."""
+    is_sound = not (after.unmeasurable or pair.mismatch) and pair.coverage == 1
+    return is_sound and after.verdict == "no_gap" and pair.other.verdict == "no_gap"
 
 
 def _unmeasurable(pair: Pair, before: Estimate | None, after: Estimate | None, is_overall: bool) -> str | None:

@@ -2,24 +2,25 @@
 
 from dataclasses import replace
 from operator import attrgetter
+from statistics import median
 
 from evenhand.audits.compare.alignment import Pair
 from evenhand.audits.compare.design import Side
-from evenhand.estimates import Estimate, Key, Margin
+from evenhand.estimates import Estimate, Estimates, Key, Margin
 from evenhand.tables.bands import is_band
 
 
 def with_new_parts(pair: Pair) -> Pair:
-    """With a file's new year or department as a headline, if its gap lies far beyond that of the baseline's whole.
+    """With a file's new year or department as a headline, if its gap lies far beyond the baseline's usual one.
 
     A run whose whole is a gap makes no part a headline, and a small part hardly moves the whole.
     """
     estimates = dict(pair.other.estimates)
     for key, part in pair.other.estimates.items():
-        if part.primary or part.verdict != "gap" or part.margin is None or not _is_new_place(pair, key):
+        if part.primary or part.verdict != "gap" or not _is_new_place(pair, key):
             continue
         wholes = [whole for whole in _wholes_of(pair, key) if whole.margin]
-        if wholes and all(part.is_surely_outside(_beyond(whole, part.margin)) for whole in wholes):
+        if wholes and all(part.is_surely_outside(_usual(pair.baseline, whole, part)) for whole in wholes):
             estimates[key] = part.but(primary=True)
     return replace(pair, other=replace(pair.other, estimates=estimates))
 
@@ -76,9 +77,16 @@ def _wholes_of(pair: Pair, key: Key) -> list[Estimate]:
     return [pair.baseline.estimates[metric, where] for metric, where in shared if metric == key[0] and where < key[1]]
 
 
-def _beyond(whole: Estimate, margin: Margin) -> Margin:
-    """A margin's width on either side of all that lies between the null and a whole's interval."""
-    ends = [end for end in (margin.null, whole.low, whole.high) if end is not None]
+def _usual(baseline: Side, whole: Estimate, part: Estimate) -> Margin:
+    """The part's margin, stretched from the null to the baseline's whole and to its middling part of that kind.
+
+    Where women hold the better-paid grades, every grade's gap may lie far from that of the whole.
+    """
+    margin = part.margin
+    assert margin
+    others = Estimates(baseline.estimates.values()).find(whole.metric, whole.where)
+    values = [each.value for each in others if each.where.keys() == part.where.keys() and each.value is not None]
+    ends = [end for end in (margin.null, whole.low, whole.high, median(values) if values else None) if end is not None]
     low, high = min(ends), max(ends)
     if whole.unit == "ratio":
         return Margin(null=margin.null, low=low * margin.low, high=high * margin.high)

@@ -55,7 +55,9 @@ def _recommendations(subset: Subset, margin: float | None) -> Examined:
         _check_response(subset, "recommended", 1, "recommendations"),
     )
     others = [
-        subset.ratio("recommendation_ratio", RECOMMENDED, label=f"{label}, women over men"),
+        subset.ratio(
+            "recommendation_ratio", RECOMMENDED, label=f"{label}, women over men", stands_in_for="recommendation_gap"
+        ),
         *rates,
         *(rate for part in subset.by("level") for rate in _rates(part, "recommendation_rate", RECOMMENDED)),
         *(part.gap("recommendation_gap", RECOMMENDED, margin=allowed) for part in without_mentions(subset)),
