@@ -43,6 +43,19 @@ def test_names_ratings_and_word_lists_are_not_summaries():
     assert read_table(words, ["word"], TableSettings()).read().height == 3
 
 
+@pytest.mark.parametrize("label", ["Mean", "Average", "Maximum"])
+def test_a_row_with_its_own_id_is_a_person(label):
+    rows = [[code, label if code == "E3" else "Other", *rest] for code, *rest in PEOPLE]
+    header = ["Code", "Note", "Gender", "Salary"]
+    assert pay_gap(csv([*rows, [None, "Average", "F", 44_000]], header)) == RIGHT
+
+
+def test_a_rating_in_a_summed_table_is_not_a_summary():
+    rows = [[rating, sex, yes, 50] for rating in ("Strong", "Average", "Weak") for sex in "FM" for yes in (0, 1)]
+    file = csv(rows, ["Review", "Gender", "Promoted", "n"])
+    assert evenhand.decisions(file, group="Gender", decision="Promoted", count="n").primary[0].n == 600
+
+
 def workbook(salary, stored=None):
     """`salary` gives the formula's arguments for an amount. Its total is never calculated."""
     with xlsxwriter.Workbook("pay.xlsx") as book:

@@ -69,7 +69,9 @@ def _require_column(table: InputTable, name: str, settings: TableSettings) -> No
 
 def _refuse_uncalculated(table: InputTable, used: Sequence[str]) -> None:
     """A row of totals may have such formulas, as it is skipped anyway."""
-    for column in map(table.column, used) if table.uncalculated else ():
+    if not table.uncalculated:
+        return
+    for column in map(table.column, used):
         if column in table.uncalculated and not set(table.uncalculated[column]).isdisjoint(table.places()):
             raise InputError(
                 f"{column!r} holds formulas that were never calculated, so {table.name} does not have their values. "

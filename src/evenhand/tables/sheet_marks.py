@@ -48,11 +48,13 @@ def read_marks(path: Path, sheet: str) -> SheetMarks:
                 # A formula may well give the empty text.
                 empty.update(cell[1] for cell in _cells_ending(_WITH_NOTHING, text) if b'"str"' not in cell[2])
                 are_zeros_suspect = are_zeros_suspect and not _WITH_VALUE.search(text)
-                zeros.update(cell[1] for cell in (_cells_ending(_WITH_ZERO, text) if are_zeros_suspect else ()))
+                if are_zeros_suspect:
+                    zeros.update(cell[1] for cell in _cells_ending(_WITH_ZERO, text))
     for corners in merged:
         (top, column), (bottom, _) = (xl_cell_to_rowcol(corner.decode()) for corner in corners)
-        marks.merges[column] += [(top, bottom)] * (top < bottom)
-    for cell in empty | zeros if are_zeros_suspect else empty:
+        if top < bottom:
+            marks.merges[column].append((top, bottom))
+    for cell in (empty | zeros) if are_zeros_suspect else empty:
         row, column = xl_cell_to_rowcol(cell.decode())
         marks.uncalculated[column].append(row)
     return marks

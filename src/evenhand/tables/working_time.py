@@ -17,6 +17,11 @@ _HEADINGS: dict[TimeOption, str] = {
     "hours": r"\b(hours|hrs|heures|horas)\b|stunden\b|arbeitszeit",
 }
 _SOMETHING_ELSE = r"overtime|training|sick|leave|über|\b(grade|level|band|age|score|rating|code|id)\b"
+_NOT_TIME = (
+    r"dept|department|abteilung|cost ?cent|kostenstelle|location|region|compa\b|attain|payout|tenure"
+    r"|\b(site|store|unit|team|job|step|rank|points|index|alter|years|no|nr)\b"
+)
+"""Headings whose numbers may well look like working time, as departments 10 to 40 do."""
 _FULL_TIME: list[tuple[TimeOption, float, float]] = [
     ("fte", 1, 1), ("fte", 100, 100), ("hours", 35, 48), ("hours", 140, 195), ("hours", 1600, 2300),
 ]  # fmt: skip
@@ -29,8 +34,9 @@ def working_time_option(numbers: pl.Series) -> TimeOption | None:
     heading = column_words(numbers.name)
     if names_money(numbers.name) or re.search(_SOMETHING_ELSE, heading) or numbers.drop_nulls().n_unique() < 2:
         return None
-    named = (option for option, pattern in _HEADINGS.items() if re.search(pattern, heading))
-    return next(named, None) or _by_numbers(numbers.filter(numbers > 0))
+    if named := next((option for option, pattern in _HEADINGS.items() if re.search(pattern, heading)), None):
+        return named
+    return None if re.search(_NOT_TIME, heading) else _by_numbers(numbers.filter(numbers > 0))
 
 
 def _by_numbers(worked: pl.Series) -> TimeOption | None:

@@ -244,6 +244,7 @@ def test_part_timers_make_no_gap_whatever_their_column_is_called(heading, writte
 
 def test_a_real_gap_stands_beside_columns_that_only_resemble_working_time():
     table = fair_with_part_timers().with_columns(Grade=pl.col("time") * 40, Attendance=100 - 30 * (ROW % 5 == 0))
+    table = table.with_columns(pl.col("Grade").alias("DEPTNO"), pl.col("time").alias("Compa-ratio"))
     assert pay(table.drop("time"), group="Gender", pay="Salary").verdict == "gap"
     labelled = table.with_columns(time=pl.col("time").replace_strict({0.5: "Part-time", 1: "Full-time"}))
     assert "has a column 'time'" in pay(labelled, group="Gender", pay="Salary").findings[0]
