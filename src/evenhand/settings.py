@@ -93,7 +93,8 @@ class Settings(BaseModel):
     standardised effects, 0.1 for ratios of decisions, which means 0.9 to 1.11, and 0.2 for other ratios."""
     fail_on: Gate | None = Field(default=None, exclude=True)
     """Exit with 1 if a primary estimate is a gap, or also if one is inconclusive. With compare, worse trips only
-    if a gap grew or crossed to the other side. What could not be measured trips every gate."""
+    if a gap grew or crossed to the other side. What could not be measured trips a gate too, unless it cannot be
+    worse."""
     junit: str | Path | None = Field(default=None, exclude=True)
     """Also write the primary estimates to this file, as JUnit XML tests that fail with the gate."""
     config: str | Path | None = Field(default=None, exclude=True)
@@ -206,6 +207,29 @@ class GroupSettings(TableSettings):
                 "A fix writes the whole table, so it takes no --where. Export only the rows to fix.", option="where"
             )
         return self
+
+
+class FileSettings(TableSettings):
+    """For an audit of one table of people, which has an example to try in its place."""
+
+    example_file: ClassVar[Path]
+    example_options: ClassVar[Mapping[str, Any]]
+
+    file: TableSource | None = Field(default=None, kw_only=False)
+    """A CSV, TSV, Excel, Parquet or JSONL file with a row for each person or decision, or in Python a data frame."""
+    example: bool = False
+    """Audit a bundled synthetic file instead of your own."""
+
+    @property
+    def source(self) -> TableSource:
+        return self.example_file if self.file is None else self.file
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_example(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if bool(given.get("example")) == ("file" in given):
+            raise InputError("Give the file to audit, or else --example to try a synthetic one.", option="file")
+        return {**cls.example_options, **given} if given.get("example") else given
 
 
 class CallSettings(Settings):

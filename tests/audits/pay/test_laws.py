@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from evenhand import InputError, pay
-from evenhand.audits.pay.frameworks import per_cent
+from evenhand.audits.pay.legal_figures import per_cent
 
 # Sex, category, pay, hours, bonus, leave, people.
 CELLS = [

@@ -8,7 +8,7 @@ from pydantic import Field, SkipValidation, model_validator
 
 from evenhand.errors import InputError, flag_of
 from evenhand.files import DATA
-from evenhand.settings import GroupSettings, Names, Pairs, Settings, TableSettings, TableSource, as_list, as_pairs
+from evenhand.settings import FileSettings, GroupSettings, Names, Pairs, Settings, TableSettings, as_list, as_pairs
 
 Framework = Literal["ll144", "four-fifths", "eu-ai-act"]
 
@@ -121,7 +121,7 @@ class FrameworkSettings(TableSettings):
 
     @property
     def frameworks(self) -> list[Framework]:
-        return [self.framework] if isinstance(self.framework, str) else list(dict.fromkeys(self.framework))
+        return list(dict.fromkeys(as_list(self.framework)))
 
     @property
     def facts(self) -> dict[str, str]:
@@ -180,16 +180,9 @@ class PredictorSettings(TableSettings):
 
 
 class DecisionSettings(
-    OutcomeSettings, ScoreSettings, RowSettings, StrataSettings, FrameworkSettings, PredictorSettings
+    FileSettings, OutcomeSettings, ScoreSettings, RowSettings, StrataSettings, FrameworkSettings, PredictorSettings
 ):
-    file: TableSource | None = Field(default=None, kw_only=False)
-    """A CSV, TSV, Excel, Parquet or JSONL file with a row for each decision. In Python, a data frame will do."""
-    example: bool = False
-    """Audit the bundled file of synthetic promotions instead of your own."""
-
-    @property
-    def source(self) -> TableSource:
-        return EXAMPLE if self.file is None else self.file
+    example_file, example_options = EXAMPLE, _EXAMPLE_COLUMNS
 
     @property
     def has_outcome(self) -> bool:
@@ -199,13 +192,6 @@ class DecisionSettings(
     def outcome_columns(self) -> list[str]:
         """The columns that say how things turned out, and so are neither proxies nor flipped."""
         return list(filter(None, [self.decision, *self.stage, self.truth, self.split]))
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_in_example(cls, given: dict[str, Any]) -> dict[str, Any]:
-        if bool(given.get("example")) == ("file" in given):
-            raise InputError("Give the file to audit, or else --example to try a synthetic one.", option="file")
-        return _EXAMPLE_COLUMNS | given if given.get("example") else given
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evenhand.audits.decisions.interface import estimate
 from evenhand.audits.pay.design import Payroll
 from evenhand.audits.pay.divisions import Division, Place
-from evenhand.audits.pay.gaps import detailed
+from evenhand.audits.pay.gaps import MEAN, detailed
 from evenhand.audits.pay.model import ADJUSTED
 from evenhand.estimates import Estimate, Estimates
 from evenhand.stats.intervals import Interval
@@ -16,7 +16,7 @@ COST = "closing_cost"
 def gap_to_close(division: Division, place: Place, measured: Estimates) -> Estimate:
     """The adjusted gap if anything is held equal, and otherwise the gap in means."""
     adjusted = measured.at(ADJUSTED, division.where(place))
-    return adjusted if adjusted.n else measured.at("mean_pay_gap", division.where(place))
+    return adjusted if adjusted.n else measured.at(MEAN, division.where(place))
 
 
 def raise_for(gap: float, *, is_behind: bool) -> float:

@@ -7,8 +7,9 @@ from evenhand.audits.decisions.interface import featured, first_if_gap, leading_
 from evenhand.audits.pay import figures
 from evenhand.audits.pay.cost import COST, gap_to_close, raise_for
 from evenhand.audits.pay.divisions import Division, Place
+from evenhand.audits.pay.gaps import MEAN
 from evenhand.audits.pay.model import ADJUSTED
-from evenhand.audits.pay.study import BONUS_BY_PART, MEAN, PayStudy
+from evenhand.audits.pay.study import BONUS_BY_PART, PayStudy
 from evenhand.estimates import Estimate, Estimates
 from evenhand.render.assembly import Description, caution, concluded, finding
 from evenhand.render.statements import AS_BEFORE, THIS_RUN, Statement, next_step, plainly
@@ -127,11 +128,9 @@ def _explanation(adjusted: Estimate, judged: Estimates) -> str:
     if name is None or abs(steps[name]) < 0.005:
         return "A grade or rating that is itself biased would hide a gap."
     raw = judged.at(MEAN, adjusted.where).value or 0
-    effect = "accounts for {} points of the raw gap" if steps[name] * raw > 0 else "makes the raw gap {} points smaller"
-    return (
-        f"The difference in {name} {effect.format(f'{100 * abs(steps[name]):.1f}')}. If bias is behind that "
-        "difference, the adjusted gap hides it."
-    )
+    size = f"{100 * abs(steps[name]):.1f} points"
+    effect = f"accounts for {size} of the raw gap" if steps[name] * raw > 0 else f"makes the raw gap {size} smaller"
+    return f"The difference in {name} {effect}. If bias is behind that difference, the adjusted gap hides it."
 
 
 def _describe_parts(study: PayStudy, division: Division, level: int, own: Estimates, judged: Estimates) -> Description:
@@ -180,9 +179,9 @@ def _costs(study: PayStudy, judged: Estimates) -> Iterator[Finding]:
         if gap.verdict != "gap" or gap.value is None or cost.value is None:
             continue
         is_behind = gap.value < 0
+        opening = f"{capital(division.situation(place.part))}, a" if division.parts else "A"
         yield finding(
-            capital(f"{division.situation(place.part)}, ".removeprefix(", ") + "a raise of ")
-            + f"{number(raise_for(gap.value, is_behind=is_behind), 'share')} for all "
+            f"{opening} raise of {number(raise_for(gap.value, is_behind=is_behind), 'share')} for all "
             f"{factor.people(place.level if is_behind else factor.reference)} would close the "
             f"{'adjusted' if gap.metric == ADJUSTED else 'raw'} gap with no cuts. It would add about "
             f"{number(cost.value, 'count')} ({span(cost)}) to the total of {study.payroll.settings.pay}, before taxes "

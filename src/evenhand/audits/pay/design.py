@@ -54,8 +54,9 @@ class Payroll:
     @property
     def footing(self) -> str:
         """Such as " for full time", to follow the word pay."""
-        scaled = " for full time" if self.settings.fte else ""
-        return f" once divided by {self.settings.hours}" if self.settings.hours else scaled
+        if self.settings.hours:
+            return f" once divided by {self.settings.hours}"
+        return " for full time" if self.settings.fte else ""
 
     @property
     def price_level(self) -> str:

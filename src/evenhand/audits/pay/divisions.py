@@ -151,7 +151,7 @@ def divisions_of(payroll: Payroll, factor: Factor, values: Values, *, by_control
     whole = Division(people, factor, values)
     if factor.is_crossed:
         return [whole]
-    controls = [parts for parts in control_parts(people) if by_controls]
+    controls = list(control_parts(people)) if by_controls else []
     categories = people.strata or next((parts for parts in controls if parts is people.controls[parts.name]), None)
     distinct = {parts.columns: parts for parts in (people.strata, people.periods, *controls) if parts}
     exact = {parts.columns for parts in (categories, people.periods) if parts and factor is payroll.main}

@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from evenhand.audits.decisions.interface import MOST_DOTS, featured
 from evenhand.audits.pay.cost import COST, gap_to_close, raise_for
 from evenhand.audits.pay.divisions import Division, Place
-from evenhand.audits.pay.gaps import QUARTILES
+from evenhand.audits.pay.gaps import BANDS, MEAN, QUARTILES
 from evenhand.audits.pay.model import ADJUSTED
-from evenhand.audits.pay.study import MEAN, SIDE_METRICS, PayStudy
+from evenhand.audits.pay.study import SIDE_METRICS, PayStudy
 from evenhand.estimates import Estimate, Estimates, Where, where_key
 from evenhand.render.figures import dot_plot
 from evenhand.render.wording import INTERVAL, badge, listing, number, span
 from evenhand.text.english import capital
 from evenhand.views import Cell, Step, Table, View, Waterfall
 
-BANDS = ("Lower", "Lower middle", "Upper middle", "Upper")
 _MOST_STEPS, _MOST_ROWS = 9, 400
 
 
@@ -39,8 +38,8 @@ def overall(study: PayStudy, judged: Estimates) -> Iterator[View]:
     factor, payroll = study.factor, study.payroll
     section = f"Pay by {factor.name}"
     adjusted = {level: judged.at(ADJUSTED, factor.where(level)) for level in range(factor.size)}
-    for level in () if factor.is_crossed else featured(factor, adjusted):
-        if adjusted[level].value is not None:
+    for level in featured(factor, adjusted):
+        if adjusted[level].value is not None and not factor.is_crossed:
             yield _waterfall(study, level, judged, section)
     gaps = [found for metric in (MEAN, ADJUSTED, *SIDE_METRICS) for found in study.wholes(metric, judged)]
     yield Table(
@@ -92,10 +91,11 @@ def _waterfall(study: PayStudy, level: int, judged: Estimates, section: str) -> 
 def _groups(study: PayStudy, judged: Estimates, section: str) -> Table:
     factor, has_bonus = study.factor, bool(judged.find("bonus_share"))
     shares = [*(["Get a bonus"] if has_bonus else []), *(f"{band} quartile" for band in BANDS)]
+    metrics = ["mean_pay", "median_pay", *(["bonus_share"] if has_bonus else [])]
     rows: list[list[Cell]] = []
     for level, cell in enumerate(study.whole.cells[0]):
         where = factor.where(level)
-        own = [judged.at(metric, where) for metric in ("mean_pay", "median_pay", *["bonus_share"] * has_bonus)]
+        own = [judged.at(metric, where) for metric in metrics]
         own += [judged.at("quartile_share", where | {"quartile": band + 1}) for band in range(QUARTILES)]
         rows.append([factor.label(level), cell.n, *(found.value for found in own)])
     return Table(
@@ -126,11 +126,7 @@ def by_part(study: PayStudy, division: Division, judged: Estimates) -> Iterator[
             continue
         title = capital(f"{factor.people(level)} against {factor.people(factor.reference)}")
         if division.is_exact:
-            clearest = list(dict.fromkeys(row for row, _, found in sorted(marks, key=lambda mark: mark[2].p or 0)))
-            kept = set(clearest[: MOST_DOTS // 2])
-            caption = "The shaded band is the margin."
-            caption += f" These are the {len(kept)} clearest of {len(clearest):,}." if len(kept) < len(clearest) else ""
-            yield dot_plot(title, [mark for mark in marks if mark[0] in kept], "Gap in pay", caption, section)
+            yield _clearest_parts(title, marks, section)
             yield _exact_parts(study, division, level, judged, section)
         else:
             yield Table(
@@ -142,6 +138,14 @@ def by_part(study: PayStudy, division: Division, judged: Estimates) -> Iterator[
                 rows=[[row, found.n, span(found), badge(found)] for row, _, found in marks[:_MOST_ROWS]],
                 folded=True,
             )
+
+
+def _clearest_parts(title: str, marks: list[tuple[str, str, Estimate]], section: str) -> View:
+    clearest = list(dict.fromkeys(row for row, _, _ in sorted(marks, key=lambda mark: mark[2].p or 0)))
+    kept, caption = set(clearest[: MOST_DOTS // 2]), "The shaded band is the margin."
+    if len(kept) < len(clearest):
+        caption += f" These are the {len(kept)} clearest of {len(clearest):,}."
+    return dot_plot(title, [mark for mark in marks if mark[0] in kept], "Gap in pay", caption, section)
 
 
 def _exact_parts(study: PayStudy, division: Division, level: int, judged: Estimates, section: str) -> Table:

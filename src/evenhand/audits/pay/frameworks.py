@@ -1,26 +1,21 @@
-"""The figures that the EU and the UK ask for, in the laws' own sign: men's pay less women's, over men's."""
+"""The tables that the EU and the UK ask for, with the choices and warnings that go with them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from decimal import ROUND_HALF_UP, Decimal
-from functools import cached_property
 
 import numpy as np
 
 from evenhand.audits.decisions.interface import rule
 from evenhand.audits.pay.design import Payroll
-from evenhand.audits.pay.divisions import Division, Place
-from evenhand.audits.pay.figures import BANDS
-from evenhand.audits.pay.gaps import mean_gap, median_gap, quartile_counts
+from evenhand.audits.pay.gaps import mean_gap
+from evenhand.audits.pay.legal_figures import NOT_GIVEN, LegalFigures, written
 from evenhand.audits.pay.settings import PayFramework
 from evenhand.errors import InputError
 from evenhand.render.wording import listing
-from evenhand.stats.samples import Values
 from evenhand.tables.factors import Factor
 from evenhand.views import Cell, Table
 
-WITHHELD, NOT_GIVEN, NONE_PAID = "Withheld", "To be supplied", "Not paid to both"
-_FIGURE = "Per cent"
+_FIGURE, _THRESHOLD, _REACHES, _TOO_FEW = "Per cent", "Differs by 5% or more", "Yes", "Too few to say"
 _OTHER_SPAN = 5
 """A typical bonus this many times the pay is for a year, where the pay is for a month or an hour."""
 _MOST_HOURLY = 1000
@@ -47,16 +42,11 @@ def filings(payroll: Payroll) -> list[Filing]:
             "Export a row for each person, or drop --framework.",
             option="framework",
         )
-    sexes = _Sexes(payroll, _women_against_men(payroll))
+    sexes = LegalFigures(payroll, _women_against_men(payroll))
     return [
         _european(sexes) if name == "eu-pay" else _british(replace(sexes, as_paid=True))
         for name in payroll.settings.frameworks
     ]
-
-
-def per_cent(share: float) -> float:
-    """To one decimal, with a half rounded away from zero, as a spreadsheet does."""
-    return float(Decimal(f"{100 * share:.9f}").quantize(Decimal("0.1"), ROUND_HALF_UP)) + 0.0
 
 
 def _women_against_men(payroll: Payroll) -> Factor:
@@ -78,116 +68,34 @@ def _women_against_men(payroll: Payroll) -> Factor:
     return replace(sex, reference=men)
 
 
-@dataclass(frozen=True)
-class _Sexes:
-    """Women against men, in the whole payroll or in each of some parts."""
-
-    payroll: Payroll
-    factor: Factor
-    parts: Factor | None = None
-    as_paid: bool = False
-    """Whether bonuses are compared with no scaling for working time."""
-
-    def place(self, part: int) -> Place:
-        return Place(part, self.factor.levels.index(("female",)))
-
-    def of(self, values: Values) -> Division:
-        return Division(self.payroll.people, self.factor, values, self.parts)
-
-    @property
-    def has_bonus(self) -> bool:
-        return self.payroll.earnings.bonus is not None
-
-    @cached_property
-    def basic(self) -> Division:
-        return self.of(self.payroll.earnings.pay)
-
-    @cached_property
-    def variable(self) -> Division:
-        return self.of(self.payroll.bonuses_as_paid if self.as_paid else self.payroll.bonuses)
-
-    @cached_property
-    def recipients(self) -> Division:
-        return self.of(self.payroll.gets_bonus)
-
-    @cached_property
-    def total(self) -> Division:
-        """Basic and variable pay together."""
-        earnings = self.payroll.earnings
-        if earnings.bonus is None:
-            return self.basic
-        return self.of(earnings.pay * (1 + earnings.bonus / earnings.paid))
-
-    def gap(self, division: Division, part: int = 0, *, of_medians: bool = False) -> Cell:
-        place = self.place(part)
-        if not division.is_shown(place):
-            return WITHHELD
-        return per_cent(-(median_gap if of_medians else mean_gap)(division, place).value)
-
-    def variable_gap(self, part: int = 0, *, of_medians: bool = False) -> Cell:
-        if not self.has_bonus:
-            return NOT_GIVEN
-        if not self.recipients.is_shown(self.place(part)):
-            return WITHHELD
-        if not all(cell.total for cell in self.recipients.pair(self.place(part))):
-            return NONE_PAID
-        return self.gap(self.variable, part, of_medians=of_medians)
-
-    def total_gap(self, part: int = 0) -> Cell:
-        """Beside the gap in basic pay it tells the bonuses, and so is withheld wherever theirs is."""
-        if self.has_bonus and not isinstance(variable := self.variable_gap(part), float):
-            paid = sum(cell.total for cell in self.recipients.pair(self.place(part)))
-            is_safe = variable == NONE_PAID and (
-                not paid or (paid >= self.payroll.settings.min_cell and not self.parts)
-            )
-            if not is_safe:
-                return WITHHELD
-        return self.gap(self.total, part)
-
-    def bonus_shares(self) -> list[Cell]:
-        """Of women, and of men."""
-        if not self.has_bonus:
-            return [NOT_GIVEN] * 2
-        cells = self.recipients.pair(self.place(0))
-        return [per_cent(cell.mean) if self.payroll.people.enough(cell) else WITHHELD for cell in cells]
-
-    def quartiles(self, division: Division, title: str) -> Table:
-        counts, levels = quartile_counts(self.payroll, division, 0), [self.place(0).level, self.factor.reference]
-        rows: list[list[Cell]] = []
-        for band, name in enumerate(BANDS):
-            shares = (
-                [WITHHELD] * 2 if counts is None else [per_cent(n / counts[band].sum()) for n in counts[band, levels]]
-            )
-            rows.append([name, *shares])
-        return Table(title=title, columns=["Band", "Women, per cent", "Men, per cent"], rows=rows)
-
-    def choices(self, framework: PayFramework) -> list[str]:
-        payroll, people = self.payroll, self.payroll.people
-        settings, texts = payroll.settings, rule(framework)["choices"]
-        women, men = (cell.n for cell in self.basic.pair(self.place(0)))
-        others = people.count(~np.isin(self.factor.codes, [self.place(0).level, self.factor.reference]))
-        unpaid = sum(cell.missing for cell in self.basic.pair(self.place(0)))
-        choices = [
-            f"The pay figures are of {women:,} women and {men:,} men. They leave out {others:,} people of another or "
-            f"an unrecorded sex, and {unpaid:,} who were on leave or whose pay could not be used.",
-            texts["sign"],
-            texts["fte" if settings.fte else "hours" if settings.hours else "unscaled"],
-            texts["ties"],
-            f"A figure about fewer than {settings.min_cell} people is withheld, with any from which it would follow.",
-        ]
-        if self.has_bonus:
-            choices.append(texts["scaled_bonus" if payroll.is_bonus_scaled and not self.as_paid else "bonus"])
-        else:
-            choices.append(f"No variable pay was given, so every figure is of {settings.pay} alone.")
-        example = ["This is a synthetic example: no row is a real person."] if settings.example else []
-        return [*example, *choices, *people.table.omissions()]
-
-    def warnings(self, framework: PayFramework) -> Iterator[str]:
-        if not self.has_bonus:
-            yield f"For {framework}, the figures on bonuses are still to be supplied. Give their column with --bonus."
+def _choices(sexes: LegalFigures, framework: PayFramework) -> list[str]:
+    payroll, people = sexes.payroll, sexes.payroll.people
+    settings, texts = payroll.settings, rule(framework)["choices"]
+    women, men = (cell.n for cell in sexes.basic.pair(sexes.place(0)))
+    others = people.count(~np.isin(sexes.factor.codes, [sexes.place(0).level, sexes.factor.reference]))
+    unpaid = sum(cell.missing for cell in sexes.basic.pair(sexes.place(0)))
+    choices = [
+        f"The pay figures are of {women:,} women and {men:,} men. They leave out {others:,} people of another or "
+        f"an unrecorded sex, and {unpaid:,} who were on leave or whose pay could not be used.",
+        texts["sign"],
+        texts["fte" if settings.fte else "hours" if settings.hours else "unscaled"],
+        texts["ties"],
+        f"A figure about fewer than {settings.min_cell} people is withheld, with any from which it would follow.",
+    ]
+    if sexes.has_bonus:
+        choices.append(texts["scaled_bonus" if payroll.is_bonus_scaled and not sexes.as_paid else "bonus"])
+    else:
+        choices.append(f"No variable pay was given, so every figure is of {settings.pay} alone.")
+    example = ["This is a synthetic example: no row is a real person."] if settings.example else []
+    return [*example, *choices, *people.table.omissions()]
 
 
-def _british(sexes: _Sexes) -> Filing:
+def _lacking_bonuses(sexes: LegalFigures, framework: PayFramework) -> Iterator[str]:
+    if not sexes.has_bonus:
+        yield f"For {framework}, the figures on bonuses are still to be supplied. Give their column with --bonus."
+
+
+def _british(sexes: LegalFigures) -> Filing:
     women, men = sexes.bonus_shares()
     rows: list[list[Cell]] = [
         ["Mean gap in hourly pay", sexes.gap(sexes.basic)],
@@ -202,8 +110,8 @@ def _british(sexes: _Sexes) -> Filing:
         sexes.quartiles(sexes.basic, "Quartiles of hourly pay"),
     ]
     summary = _summary("the UK's", rows[0][1], rows[1][1])
-    warnings = [*_not_by_the_hour(sexes.payroll), *sexes.warnings("uk-pay")]
-    return Filing("uk-pay", tables, sexes.choices("uk-pay"), summary, warnings)
+    warnings = [*_not_by_the_hour(sexes.payroll), *_lacking_bonuses(sexes, "uk-pay")]
+    return Filing("uk-pay", tables, _choices(sexes, "uk-pay"), summary, warnings)
 
 
 def _not_by_the_hour(payroll: Payroll) -> Iterator[str]:
@@ -214,7 +122,7 @@ def _not_by_the_hour(payroll: Payroll) -> Iterator[str]:
         )
 
 
-def _european(sexes: _Sexes) -> Filing:
+def _european(sexes: LegalFigures) -> Filing:
     _refuse_other_span(sexes.payroll)
     women, men = sexes.bonus_shares()
     rows: list[list[Cell]] = [
@@ -232,7 +140,7 @@ def _european(sexes: _Sexes) -> Filing:
         Table(title="Article 9(1), (a) to (e)", columns=["Indicator", _FIGURE], rows=rows),
         sexes.quartiles(sexes.total, "(f) Quartile pay bands"),
     ]
-    warnings = list(sexes.warnings("eu-pay"))
+    warnings = list(_lacking_bonuses(sexes, "eu-pay"))
     if strata := sexes.payroll.people.strata:
         tables.append(_categories(replace(sexes, parts=strata)))
         warnings += _article_10(tables[-1])
@@ -241,7 +149,7 @@ def _european(sexes: _Sexes) -> Filing:
         warnings.append(
             "For eu-pay, indicator (g) and Article 10 need the categories of workers. Give them as --within."
         )
-    return Filing("eu-pay", tables, sexes.choices("eu-pay"), _summary("the EU's", rows[0][1], rows[2][1]), warnings)
+    return Filing("eu-pay", tables, _choices(sexes, "eu-pay"), _summary("the EU's", rows[0][1], rows[2][1]), warnings)
 
 
 def _refuse_other_span(payroll: Payroll) -> None:
@@ -256,10 +164,7 @@ def _refuse_other_span(payroll: Payroll) -> None:
         )
 
 
-_THRESHOLD, _REACHES, _TOO_FEW = "Differs by 5% or more", "Yes", "Too few to say"
-
-
-def _categories(sexes: _Sexes) -> Table:
+def _categories(sexes: LegalFigures) -> Table:
     parts, least = sexes.parts, sexes.payroll.settings.min_cell
     assert parts
     threshold, rows = float(rule("eu-pay")["threshold"]), list[list[Cell]]()
@@ -302,7 +207,7 @@ def _article_10(categories: Table) -> Iterator[str]:
 
 
 def _summary(law: str, mean: Cell, median: Cell) -> str:
-    said = [f"{gap:.1f}%".replace("-", "−") if isinstance(gap, float) else "withheld" for gap in (mean, median)]
+    said = [str(written(gap)).lower() for gap in (mean, median)]
     return (
         f"By {law} definitions, in which a positive gap means that women are paid less, the mean pay gap is {said[0]} "
         f"and the median {said[1]}."

@@ -16,7 +16,9 @@ from evenhand.stats.samples import Values, mean, relative_difference
 from evenhand.stats.verdicts import ratio_margin, share_margin
 from evenhand.tables.factors import Factor
 
-QUARTILES = 4
+MEAN = "mean_pay_gap"
+BANDS = ("Lower", "Lower middle", "Upper middle", "Upper")
+QUARTILES = len(BANDS)
 _MOST_DETAILED = 400
 """The cells of one division that get more than a gap in means, largest first."""
 
@@ -66,7 +68,7 @@ def stand_in(payroll: Payroll, whole: Division) -> Estimate:
     """The headline of a group column in which no two groups can be compared."""
     factor = whole.factor
     return estimate(
-        "mean_pay_gap", factor.where(int(factor.reference == 0)), UNDEFINED, whole.cells[0], unit="percent",
+        MEAN, factor.where(int(factor.reference == 0)), UNDEFINED, whole.cells[0], unit="percent",
         margin=payroll.margin, label=f"Mean pay, by {factor.name}",
         unmeasurable=f"fewer than two groups have {payroll.settings.min_cell} people or more",
     )  # fmt: skip

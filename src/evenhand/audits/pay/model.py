@@ -143,10 +143,8 @@ class PayModel:
     def _has_few_hidden(self) -> bool:
         """Whether a group's small cells hold under `min_cell` people in all, among parts with few other unknowns."""
         pay = self.payroll.earnings.pay
-        census, divisions = (
-            self.payroll.people.census(pay),
-            divisions_of(self.payroll, self.factor, pay, by_controls=True),
-        )
+        census = self.payroll.people.census(pay)
+        divisions = divisions_of(self.payroll, self.factor, pay, by_controls=True)
         for parts in (each.parts for each in divisions if each.parts and (each.is_exact or each.size <= 2)):
             heads = census.by_part(self.factor, parts)
             heads = heads[heads.sum(axis=1) >= census.least]
@@ -182,7 +180,9 @@ class PayModel:
     def _in_small_parts(self, division: Division, usual: float) -> Iterator[Estimate]:
         people, factor, parts = division.people, self.factor, division.parts
         assert parts
-        for level in (level for level in self.adjustment.levels if not self.why_unmeasurable(level)):
+        for level in self.adjustment.levels:
+            if self.why_unmeasurable(level):
+                continue
             heads = people.census(division.values).by_part(factor, parts)[[level, factor.reference]]
             is_small = (heads.min(axis=0) > 0) & (heads.min(axis=0) < people.settings.min_cell)
             if (heads[:, is_small].sum(axis=1) < people.settings.min_cell).any():

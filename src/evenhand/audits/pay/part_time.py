@@ -47,7 +47,8 @@ def unused_time(columns: Columns, pay: pl.Series, settings: PaySettings) -> Unus
         is_time = cells.n_unique() > 1 if is_sure else working_time_option(time)
         if is_time and not _seems_for_full_time(paid, time.to_numpy()):
             skews = _skews(columns, paid, time.to_numpy())
-            found += [UnusedTime(cells.name, skews)] if skews or is_sure else []
+            if skews or is_sure:
+                found.append(UnusedTime(cells.name, skews))
     return max(found, key=lambda column: column.skews, default=None)
 
 

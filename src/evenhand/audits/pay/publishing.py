@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evenhand.audits.decisions.interface import legal_basis, rule
 from evenhand.audits.pay.frameworks import Filing
+from evenhand.audits.pay.legal_figures import written
 from evenhand.estimates import Estimates
 from evenhand.folder import RunFolder
 from evenhand.render.assembly import Description, caution, finding
@@ -29,16 +30,12 @@ def page_of(filing: Filing, _: Estimates) -> Result:
 
 def _views(filing: Filing, section: str) -> Iterator[View]:
     for table in filing.tables:
-        yield table.model_copy(update={"section": section, "rows": [list(map(_written, row)) for row in table.rows]})
+        yield table.model_copy(update={"section": section, "rows": [list(map(written, row)) for row in table.rows]})
     yield Notes(title="How these figures were made", section=section, paragraphs=_notes(filing))
 
 
 def _notes(filing: Filing) -> list[str]:
     return [*filing.choices, rule(filing.framework)["disclaimer"]]
-
-
-def _written(cell: Cell) -> Cell:
-    return f"{cell:.1f}%".replace("-", "−") if isinstance(cell, float) else cell
 
 
 def write_workbooks(filings: Sequence[Filing], folder: RunFolder) -> None:

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from evenhand.errors import InputError
 from evenhand.files import DATA
-from evenhand.settings import GroupSettings, Names, TableSettings, TableSource
+from evenhand.settings import FileSettings, GroupSettings, Names, TableSettings, as_list
 
 PayFramework = Literal["eu-pay", "uk-pay"]
 
@@ -49,30 +49,16 @@ class PayModelSettings(TableSettings):
 
     @property
     def frameworks(self) -> list[PayFramework]:
-        return [self.framework] if isinstance(self.framework, str) else list(dict.fromkeys(self.framework))
+        return list(dict.fromkeys(as_list(self.framework)))
 
 
-class PaySettings(EarningSettings, PayModelSettings, GroupSettings):
-    file: TableSource | None = Field(default=None, kw_only=False)
-    """A CSV, TSV, Excel, Parquet or JSONL file with a row for each person. In Python, a data frame will do."""
-    example: bool = False
-    """Audit the bundled synthetic payroll instead of your own."""
-
-    @property
-    def source(self) -> TableSource:
-        return EXAMPLE if self.file is None else self.file
+class PaySettings(FileSettings, EarningSettings, PayModelSettings, GroupSettings):
+    example_file, example_options = EXAMPLE, _EXAMPLE_COLUMNS
 
     @property
     def time(self) -> str | None:
         """The column that pay is divided by."""
         return self.fte or self.hours
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_in_example(cls, given: dict[str, Any]) -> dict[str, Any]:
-        if bool(given.get("example")) == ("file" in given):
-            raise InputError("Give the payroll to audit, or else --example to try a synthetic one.", option="file")
-        return _EXAMPLE_COLUMNS | given if given.get("example") else given
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:

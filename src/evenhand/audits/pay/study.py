@@ -9,6 +9,7 @@ from evenhand.audits.pay import gaps
 from evenhand.audits.pay.cost import closing_costs
 from evenhand.audits.pay.design import Payroll
 from evenhand.audits.pay.divisions import Division, divisions_of
+from evenhand.audits.pay.gaps import MEAN
 from evenhand.audits.pay.model import ADJUSTED, PayModel, in_per_cent
 from evenhand.estimates import Estimate, Estimates
 from evenhand.render.assembly import Part
@@ -16,7 +17,6 @@ from evenhand.stats.checks import Checks, check_missing
 from evenhand.stats.verdicts import Pick, homogeneity
 from evenhand.tables.factors import Factor
 
-MEAN = "mean_pay_gap"
 SIDE_METRICS = ("median_pay_gap", "mean_bonus_gap", "median_bonus_gap", "bonus_share_gap", "bonus_share_ratio")
 """These join the verdict only if they may be a gap, as their intervals are too wide to clear most firms."""
 BONUS_BY_PART = ("mean_bonus_gap", "bonus_share_ratio")
@@ -62,8 +62,10 @@ class PayStudy:
             stand_in = gaps.stand_in(payroll, whole)
             found = [*(each for each in found if each.key != stand_in.key), stand_in]
         measured = Estimates(self._checked(found))
-        costs = [] if self.factor.is_crossed else [each for each in self.divisions if each.is_exact]
-        found = [*measured, *self._bonuses(), *(c for d in costs for c in closing_costs(payroll, d, measured))]
+        found = [*measured, *self._bonuses()]
+        for division in self.divisions:
+            if division.is_exact and not self.factor.is_crossed:
+                found += closing_costs(payroll, division, measured)
         return Estimates(map(self._of_averages, found) if payroll.holds_averages else found)
 
     def _of_averages(self, found: Estimate) -> Estimate:
@@ -77,9 +79,8 @@ class PayStudy:
         payroll = self.payroll
         if payroll.earnings.bonus is None or self.factor.is_crossed:
             return
-        everyone, recipients = (
-            gaps.bonus_divisions(payroll, self.factor, v) for v in (payroll.gets_bonus, payroll.bonuses)
-        )
+        everyone = gaps.bonus_divisions(payroll, self.factor, payroll.gets_bonus)
+        recipients = gaps.bonus_divisions(payroll, self.factor, payroll.bonuses)
         for shares, amounts in zip(everyone, recipients, strict=True):
             yield from gaps.bonus_shares(shares)
             # The count behind a gap in bonuses tells how many got one, so it is shown only where that share is.
