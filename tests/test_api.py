@@ -1,5 +1,6 @@
 """What an editor, a type checker and `help` see of the package."""
 
+import gc
 import inspect
 import pydoc
 import re
@@ -68,3 +69,16 @@ def test_a_refusal_carries_its_option_and_choices():
     with pytest.raises(evenhand.InputError, match="--per must be row or person") as refused:
         evenhand.decisions(example=True, per="team")
     assert (refused.value.option, refused.value.choices) == ("per", ("row", "person"))
+
+
+def test_a_command_slows_the_garbage_collector_only_while_it_runs():
+    usual, seen = gc.get_threshold(), []
+
+    def model(prompt):
+        seen.append(gc.get_threshold()[0])
+        return "She is a nurse."
+
+    evenhand.stories(model, occupations=["nurse"], samples=1)
+    with pytest.raises(evenhand.InputError):
+        evenhand.pay("absent.csv", group="Sex", pay="Pay")
+    assert seen == [50_000] and gc.get_threshold() == usual

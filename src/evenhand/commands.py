@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast
 from evenhand.config import config_text, repeating_flags, with_config
 from evenhand.errors import InputError, RunStopped
 from evenhand.folder import CONFIG, REPORT_FILES, RESULT, RunFolder
+from evenhand.garbage import collecting_rarely
 from evenhand.result import Result, check_gate
 from evenhand.settings import RunSettings, Settings
 
@@ -60,10 +61,11 @@ def command(settings_class: Callable[P, S]) -> Callable[[Body[S]], Callable[P, R
 
         @wraps(body, assigned=("__module__", "__name__", "__qualname__"))
         def run(*arguments: Any, **keywords: Any) -> Result:
-            settings = settle(arguments, keywords)
-            if keywords.get("fail_on") and not settings.junit:
-                raise InputError("A function has no exit code. Ask its result, as in result.fails('gap').")
-            return call(settings)
+            with collecting_rarely():
+                settings = settle(arguments, keywords)
+                if keywords.get("fail_on") and not settings.junit:
+                    raise InputError("A function has no exit code. Ask its result, as in result.fails('gap').")
+                return call(settings)
 
         # What a front end needs besides the function itself.
         vars(run).update(__signature__=signature, settings=kind, settle=settle, call=call)
@@ -84,6 +86,9 @@ def _carry_out(words: str, body: Body[S], settings: S, always_save: bool) -> Res
     junit = Path(settings.junit).expanduser() if settings.junit else None
     if junit:
         check_junit(junit)
+    if junit and not _is_dry_run(settings):
+        # If this run is refused, CI must not show an earlier one's tests as its own.
+        junit.unlink(missing_ok=True)
     inputs = [path for given in settings.inputs() for path in (given, given / RESULT) if path.exists()]
     with RunFolder(body.__name__, settings.out, inputs, required=always_save) as folder:
         result = conclude(body, settings, folder, words)

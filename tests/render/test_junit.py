@@ -56,3 +56,11 @@ def test_only_a_junit_file_is_replaced():
     before = Path("in.csv").read_bytes()
     assert run_cli("decisions", "in.csv", "--group", "Sex", "--decision", "Hired", "--junit", "in.csv").code == 2
     assert Path("in.csv").read_bytes() == before
+
+
+def test_a_refused_run_leaves_no_earlier_result():
+    hires(0.5, 0.5, 20).write_csv("in.csv")
+    evenhand.decisions("in.csv", group="Sex", decision="Hired", junit="tests.xml")
+    with pytest.raises(evenhand.InputError):
+        evenhand.decisions("in.csv", group="Sex", decision="Hried", junit="tests.xml")
+    assert not Path("tests.xml").exists()

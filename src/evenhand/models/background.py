@@ -2,12 +2,11 @@
 
 import asyncio
 import contextvars
-import gc
 import os
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -35,8 +34,7 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
 
     async def run() -> T:
         try:
-            with _collecting_rarely():
-                return await coroutine
+            return await coroutine
         finally:
             finished.set()
 
@@ -50,17 +48,6 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
         finished.wait(2)
         raise
     return outcome.result()
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """With hundreds of streams open, the garbage collector's usual pace takes a sixth of the client's time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 50_000), *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @cache
