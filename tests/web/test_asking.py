@@ -8,8 +8,9 @@ from multidict import MultiDict
 import evenhand
 from evenhand.web.asking import part_time_query, place_of, query_for, unsaid, with_answers
 from evenhand.web.forms import fields_of, posted_options
+from evenhand.web.proposing import proposed
 from evenhand.web.sketching import sketch_file
-from evenhand.web.tasks import TASKS, proposed
+from evenhand.web.tasks import TASKS
 from evenhand.web.words import ENDS
 
 CASES = Path(__file__).parents[1] / "tables" / "cases"

@@ -172,7 +172,7 @@ class Speaker:
                 certainty = "The move may be chance, and whether a gap remains is not settled."
             elif movement.is_better or (movement.is_better is False and after.verdict == "gap"):
                 badges.insert(0, _IMPROVED if movement.is_better else _WORSE)
-        if self.headlines[0].verdict == "not_measurable" != estimate.verdict:
+        if self.headlines[0].verdict == "not_measurable" and estimate.verdict != "not_measurable":
             certainty += " Another measure has no verdict."
         return PlainAnswer(movement.sentence, certainty.strip(), [estimate], badges)
 
@@ -215,5 +215,5 @@ def _strength(*gaps: Estimate) -> str:
 
 
 def _reason(estimate: Estimate) -> str:
-    reason = wording.clipped((estimate.unmeasurable or "there was nothing to compare").rstrip("."), _REASON_WORDS)
+    reason = wording.clipped(wording.why_unmeasurable(estimate), _REASON_WORDS)
     return f"The reason: {reason}{'' if reason.endswith('…') else '.'}"

@@ -1,11 +1,12 @@
-"""Places a headline estimate along a gauge, which has "no gap" at its centre and a scale of its own."""
+"""Places and labels a headline estimate along a gauge, which has "no gap" at its centre and a scale of its own."""
 
 import math
 from typing import NamedTuple
 
-from evenhand.result import Gauge
+from evenhand.render.wording import INTERVAL
+from evenhand.result import Gauge, Overview
 
-_WIDEST_RATIO = 50
+_WIDEST_RATIO, _SIDE_WORDS = 50, 3
 _LEAST_REACH, _LONGEST_INTERVAL, _FILLED = 2, 4, 0.94
 
 
@@ -50,3 +51,22 @@ def positions(gauge: Gauge, is_mirrored: bool = False) -> Positions | None:
         interval=None if now.low is None and now.high is None else between(now.low, now.high),
         before=None if before is None else at(before),
     )
+
+
+def side_labels(gauge: Gauge) -> tuple[str, str]:
+    """What to write at the two ends of a gauge. Long names are left to its label, and a failed test favours nobody."""
+    sides = gauge.favoured_below, gauge.favoured_above
+    if gauge.badge.tone != "not_measurable" and all(sides) and all(len(side.split()) <= _SIDE_WORDS for side in sides):
+        return f"favours {sides[0]}", f"favours {sides[1]}"
+    return "", ""
+
+
+def legend(overview: Overview) -> str:
+    drawn = [placed for placed in map(positions, overview.gauges[: overview.shown]) if placed]
+    before = " Hollow: before." if any(placed.before is not None for placed in drawn) else ""
+    return f"Line: {INTERVAL}. Shaded: too small to matter.{before}" if drawn else ""
+
+
+def is_mirrored(gauge: Gauge, first: Gauge) -> bool:
+    """Whether to draw a gauge from right to left, so that one side of the chart always favours one group."""
+    return all(side_labels(gauge)) and side_labels(gauge) == side_labels(first)[::-1]

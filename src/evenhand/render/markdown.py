@@ -18,7 +18,8 @@ def summary_markdown(result: Result) -> str:
     overview, findings = overview_of(result), findings_of(result)
     blocks = [SUMMARY_MARK, f"## {literal(overview.title if overview else result.title or result.audit)}"]
     listed = [_item(found.text, found.kind == "caution") for found in findings[:_MOST_FINDINGS]]
-    listed += [f"- {len(findings) - len(listed):,} more are in report.html."] * (len(findings) > len(listed))
+    if more := len(findings) - len(listed):
+        listed.append(f"- {more:,} more are in report.html.")
     if overview is None:
         return "\n\n".join([*blocks, "\n".join(listed)]) + "\n"
     blocks += _first_screen(overview, result)
@@ -46,7 +47,7 @@ def _first_screen(overview: Overview, result: Result) -> Iterator[str]:
 
 
 def _item(text: str, is_caution: bool) -> str:
-    return f"- {'**Caution:** ' * is_caution}{literal(text)}"
+    return f"- **Caution:** {literal(text)}" if is_caution else f"- {literal(text)}"
 
 
 def literal(text: str) -> str:

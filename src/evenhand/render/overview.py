@@ -12,7 +12,7 @@ from itertools import chain, islice, zip_longest
 
 from evenhand.estimates import Estimate, Key
 from evenhand.render import answers, wording
-from evenhand.render.gauges import positions
+from evenhand.render.gauges import side_labels
 from evenhand.render.statements import AS_BEFORE, THIS_RUN, Movement, NextStep, Statement
 from evenhand.render.wording import clipped
 from evenhand.result import Badge, Favour, Finding, Gauge, KeyPoint, Overview, Result, Subject
@@ -20,8 +20,7 @@ from evenhand.result import Badge, Favour, Finding, Gauge, KeyPoint, Overview, R
 MOST_WORDS, MOST_POINTS, MOST_GAUGES = 149, 3, 4
 _FURNITURE = 26
 """The words that a page adds: the command's name, the date, the headings and the legend."""
-_TITLE_WORDS, _LABEL_WORDS, _SIDE_WORDS, _POINT_WORDS, _FEWEST_WORDS = 16, 13, 3, 26, 8
-_ANSWER_WORDS = 40
+_TITLE_WORDS, _LABEL_WORDS, _ANSWER_WORDS, _POINT_WORDS, _FEWEST_WORDS = 16, 13, 40, 26, 8
 _RESUME = NextStep(None, "Run the same command again to finish the run.")
 _USUAL_STEPS = [
     NextStep("gap", "Read the report's findings to see where the gap lies, then test a fix."),
@@ -146,25 +145,6 @@ def _gauge(estimate: Estimate, speaker: answers.Speaker) -> Gauge:
     )
 
 
-def side_labels(gauge: Gauge) -> tuple[str, str]:
-    """What to write at the two ends of a gauge. Long names are left to its label, and a failed test favours nobody."""
-    sides = gauge.favoured_below, gauge.favoured_above
-    if gauge.badge.tone != "not_measurable" and all(sides) and all(len(side.split()) <= _SIDE_WORDS for side in sides):
-        return f"favours {sides[0]}", f"favours {sides[1]}"
-    return "", ""
-
-
-def legend(overview: Overview) -> str:
-    drawn = [placed for placed in map(positions, overview.gauges[: overview.shown]) if placed]
-    before = " Hollow: before." if any(placed.before is not None for placed in drawn) else ""
-    return f"Line: {wording.INTERVAL}. Shaded: too small to matter.{before}" if drawn else ""
-
-
-def is_mirrored(gauge: Gauge, first: Gauge) -> bool:
-    """Whether to draw a gauge from right to left, so that one side of the chart always favours one group."""
-    return all(side_labels(gauge)) and side_labels(gauge) == side_labels(first)[::-1]
-
-
 def opening_badges(overview: Overview) -> list[Badge]:
     """The badges for running text, without one that the answer's first words repeat."""
     return [badge for badge in overview.badges if not overview.answer.startswith(badge.text)]
@@ -251,5 +231,6 @@ def count_words(overview: Overview) -> int:
     """How long it is on the page."""
     texts = [overview.title, overview.answer, overview.certainty, overview.next_step, *overview.command]
     texts += [each.text for each in overview.badges] + [point.text for point in overview.points]
-    texts += ["--config --trust-config"] * (AS_BEFORE in overview.command)
+    if AS_BEFORE in overview.command:
+        texts.append("--config --trust-config")
     return _FURNITURE + len(" ".join(texts).split()) + sum(map(_gauge_words, overview.gauges[: overview.shown]))

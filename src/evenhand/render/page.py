@@ -60,7 +60,7 @@ def _environment() -> Environment:
         wording=wording,
         plots=plots,
         overview=overview,
-        positions=gauges.positions,
+        gauges=gauges,
         definitions=terms.definitions,
         numeric_columns=_numeric_columns,
         facet_choices=_facet_choices,

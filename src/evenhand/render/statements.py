@@ -118,7 +118,7 @@ def allows(estimate: Estimate, value: float | None) -> bool:
     """Whether a value is another that the estimate's interval allows."""
     if value is None or value == estimate.value:
         return False
-    return not estimate.is_surely_above(value) and (estimate.high is None or value <= estimate.high)
+    return not (estimate.is_surely_above(value) or estimate.is_surely_below(value))
 
 
 def next_step(when: Verdict | None, text: str, *command: object) -> NextStep:

@@ -6,8 +6,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from evenhand.render.gauges import positions
-from evenhand.render.overview import command_line, legend, opening_badges, overview_of
+from evenhand.render.gauges import legend, positions
+from evenhand.render.overview import command_line, opening_badges, overview_of
 from evenhand.render.wording import printable
 from evenhand.result import Gauge, Overview, Result
 
@@ -21,7 +21,8 @@ def summary(result: Result) -> RenderableType:
     if overview := overview_of(result):
         return Group(*_first_screen(overview, result))
     findings = result.findings[:_MOST_FINDINGS]
-    findings += [f"{len(result.findings) - _MOST_FINDINGS} more in the report."] * (findings != result.findings)
+    if more := len(result.findings) - len(findings):
+        findings.append(f"{more} more in the report.")
     return Group(Text(printable(result.title or result.audit), "bold"), "", _listed(("•", f) for f in findings), "")
 
 

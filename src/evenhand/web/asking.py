@@ -49,6 +49,8 @@ class Query:
     """An option whose present values the answers take the place of."""
     is_asked_once: bool = False
     """Whether the audit would run without an answer, so that the form must insist on one."""
+    beside: str | None = None
+    """The option beside which to ask, if no refusal says."""
 
 
 def unsaid(task: PageTask, options: Options) -> InputError | None:
@@ -71,7 +73,9 @@ def part_time_query(task: PageTask, sketch: FileSketch) -> Query | None:
         Offer(f"What they are really paid: allow for “{column}”", f"{option}:{column}"),
         Offer("A rate for full time, or for an hour", ""),
     ]
-    return Query("For part-timers, what does this column hold?", "", [Doubt("", offers)], is_asked_once=True)
+    return Query(
+        "For part-timers, what does this column hold?", "", [Doubt("", offers)], is_asked_once=True, beside="pay"
+    )
 
 
 def query_for(refusal: InputError, options: Options) -> Query:
@@ -87,10 +91,11 @@ def query_for(refusal: InputError, options: Options) -> Query:
     if option in ("positive", "truth_positive") and column and 0 < len(choices) <= _MOST_LABELS:
         is_addition = len(choices) == 1 and option in options
         doubts = [_yes_or_no(label, column, option, is_addition) for label in choices]
-        yes = "yes" if option != "positive" else "the harm" if options.get("adverse") else "the good outcome"
+        outcome = "the harm" if options.get("adverse") else "the good outcome"
+        yes = outcome if option == "positive" else "yes"
         return Query(f"In “{column}”, which of these count as {yes}?", cause, doubts, None if is_addition else option)
     if option == "bands" and column:
-        offers = [Offer("No bands: each number is a group's code", f"bands:{column}=none") for _ in choices]
+        offers = [Offer("No bands: each number is a group's code", f"bands:{column}=none")] if choices else []
         typed = Offer("Bands start at (such as 40, or 30,40,50)", f"bands:{column}=")
         return Query(f"Where should “{column}” be divided?", cause, [Doubt("", offers, typed)])
     if option == "lower_is_better" and option in options:
@@ -141,7 +146,8 @@ def settings_in(form: MultiMapping[str]) -> list[tuple[str, str]]:
         typed = form.get(f"typed-{number}", "").strip()
         setting = form.get(f"start-{number}", "") + typed if typed else form.get(f"answer-{number}", "")
         option, _, value = setting.partition(":")
-        found += [(option, value)] if option else []
+        if option:
+            found.append((option, value))
     return found
 
 

@@ -87,6 +87,9 @@ class PageJobs:
     def running(self) -> list[PageJob]:
         return [self.by_key[key] for key in self._going]
 
+    def is_reading(self, upload: Path) -> bool:
+        return any(job.upload == upload for job in self.running)
+
     async def cancel(self, key: str) -> None:
         if going := self._going.get(key):
             going.cancel()

@@ -20,19 +20,10 @@ from evenhand.web.asking import Query, part_time_query, place_of, query_for, set
 from evenhand.web.forms import READING, Options, fields_of, for_a_new_file, posted_options, saved_options
 from evenhand.web.guards import STORED_POLICY
 from evenhand.web.jobs import PageJob, PageJobs, in_child
+from evenhand.web.proposing import proposed, suits, with_plain_ends
 from evenhand.web.repeating import choices_in_brief, command_line
 from evenhand.web.sketch import ColumnSketch, FileSketch
-from evenhand.web.tasks import (
-    EXAMPLES,
-    QUESTIONS,
-    TASKS,
-    PageTask,
-    fixes_for,
-    proposed,
-    suits,
-    task_of,
-    with_plain_ends,
-)
+from evenhand.web.tasks import EXAMPLES, QUESTIONS, TASKS, PageTask, fixes_for, task_of
 from evenhand.web.words import ENDS, FACTS, VALUES, without_flags
 from evenhand.web.worker import PREVIEW
 from evenhand.web.workspace import NotThere, SavedRun, TooLarge, Workspace
@@ -87,7 +78,7 @@ class Screens:
 
     async def home(self, _: web.Request) -> web.Response:
         runs, running = await asyncio.to_thread(self._workspace.runs), self._jobs.running
-        idle = [path for path in self._workspace.idle_uploads() if all(job.upload != path for job in running)]
+        idle = [path for path in self._workspace.idle_uploads() if not self._jobs.is_reading(path)]
         folder = self._workspace.folder.resolve()
         return self._show("home", runs=runs, running=running, idle=idle, examples=EXAMPLES, folder=folder)
 
@@ -121,7 +112,9 @@ class Screens:
         return self._show("file", file=file, sketch=sketch, tasks=tasks, reading=reading)
 
     async def delete_file(self, request: web.Request) -> web.Response:
-        self._workspace.delete_upload(self._workspace.upload(request.match_info["file"]))
+        file = self._workspace.upload(request.match_info["file"])
+        self._refuse_if_being_read(file)
+        self._workspace.delete_upload(file)
         raise self._go()
 
     async def set_up(self, request: web.Request) -> web.Response:
@@ -219,10 +212,13 @@ class Screens:
 
     async def delete_run(self, request: web.Request) -> web.Response:
         run = await self._run(request)
-        if any(job.upload and job.upload == self._workspace.upload_of(run) for job in self._jobs.running):
-            raise InputError("Another run is reading this file. Wait for it, or cancel it.")
+        self._refuse_if_being_read(self._workspace.upload_of(run))
         self._workspace.delete_run(run)
         raise self._go()
+
+    def _refuse_if_being_read(self, upload: Path | None) -> None:
+        if upload and self._jobs.is_reading(upload):
+            raise InputError("Another run is reading this file. Wait for it, or cancel it.")
 
     async def _run(self, request: web.Request) -> SavedRun:
         return await asyncio.to_thread(self._workspace.run, request.match_info["run"])
@@ -248,8 +244,9 @@ class Screens:
         note: str = "",
         query: Query | None = None,
     ) -> web.Response:
-        fields, query = fields_of(task), query_for(refusal, options) if refusal else query
-        place = place_of(refusal, options) if refusal else "pay" if query else None
+        fields, place = fields_of(task), query.beside if query else None
+        if refusal:
+            query, place = query_for(refusal, options), place_of(refusal, options)
         options = {
             option: value
             for option, value in options.items()

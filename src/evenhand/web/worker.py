@@ -9,7 +9,7 @@ from typing import Any
 
 import evenhand
 from evenhand import progress
-from evenhand.errors import InputError
+from evenhand.errors import EvenhandError, InputError
 
 PREVIEW = "preview"
 
@@ -37,6 +37,8 @@ def main() -> None:
         tell(done=_carry_out(order["command"], order["options"]))
     except InputError as error:
         tell(refusal=str(error), about=vars(error))
+    except EvenhandError as error:
+        tell(refusal=str(error))
     except OSError as error:
         tell(refusal=f"A file could not be read or written: {error.strerror}.")
 

@@ -137,9 +137,9 @@ def _saved_run(folder: Path, changed: float) -> SavedRun:
     result, config = Result.load(folder), {}
     with suppress(InputError):
         config = {} if (folder / CONFIG).is_symlink() else read_config(folder / CONFIG)
-    shown = (
-        ("Incomplete", "not_measurable") if result.incomplete else (badge(*result.primary), badge_kind(*result.primary))
-    )
+    shown = badge(*result.primary), badge_kind(*result.primary)
+    if result.incomplete:
+        shown = "Incomplete", "not_measurable"
     return SavedRun(folder, datetime.fromtimestamp(changed), result.audit, result.title or result.audit, *shown, config)
 
 
