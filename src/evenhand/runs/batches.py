@@ -81,9 +81,10 @@ class Batching:
         return wanted
 
     def _affordable(self, wanted: dict["Task", list[RequestAttempt]]) -> dict["Task", list[RequestAttempt]]:
-        """The items that fit in the budget at their dearest, chosen so that all tasks come equally far."""
+        """The items whose highest cost fits in the budget, chosen so that all tasks come equally far."""
         room = self.cap - self.record.spent
-        self._first_room = room if self._first_room is None else self._first_room
+        if self._first_room is None:
+            self._first_room = room
         if math.fsum(item.most for items in wanted.values() for item in items) <= max(0, room):
             return wanted
         queue = []

@@ -8,9 +8,9 @@ from peft import LoraConfig, PromptTuningConfig, get_peft_model
 
 from evenhand import InputError
 from evenhand.models.base import Trial
+from evenhand.models.local.advice import gguf_advice
 from evenhand.models.local.checkpoint import Checkpoint
 from evenhand.models.local.model import LocalModel
-from evenhand.models.local.serving import gguf_advice
 from simulated.tiny_models import CHAT, save_tiny_model
 
 

@@ -39,6 +39,7 @@ _CLOCK_ERROR = 86_400
 _RESULTS_DUE = 2 * 86_400
 """Until a batch is this old, replies that the service counts and does not give are waited for, not bought again."""
 _KEPT_FOR = 29 * 86_400
+_NO_REPLY = Fault(500, "the batch ended with no reply to the request")
 _MALFORMED = (AttributeError, KeyError, IndexError, TypeError, ValueError)
 
 log = logging.getLogger("evenhand")
@@ -109,18 +110,27 @@ class HostedBatches(BatchService):
 
     async def _persist(self, call: Callable[[], Awaitable[T]]) -> T:
         """A call that does no harm when it is repeated."""
-        patience = Retries(self._model.name, self._model.retries)
-        tries = patience.begin()
+        back_off = self._backing_off("is not answering about its batches")
         while True:
             try:
                 return await self._once(call)
             except (Fault, Failed) as error:
                 failed = self._consequence(error)
+            await back_off(failed)
+
+    def _backing_off(self, giving_up: str) -> Callable[[Failed | EvenhandError], Awaitable[None]]:
+        """For one call's tries: waits after each that failed, or raises if no further one is to be made."""
+        patience = Retries(self._model.name, self._model.retries)
+        tries = patience.begin()
+
+        async def back_off(failed: Failed | EvenhandError) -> None:
             if not isinstance(failed, Failed):
                 raise failed
             if (wait := patience.wait(failed, tries)) is None:
-                raise RunStopped(f"{self._model.name} is not answering about its batches: {failed.cause}.")
+                raise RunStopped(f"{self._model.name} {giving_up}: {failed.cause}.")
             await asyncio.sleep(wait)
+
+        return back_off
 
     def _consequence(self, error: Fault | Failed) -> Failed | EvenhandError:
         if isinstance(error, Failed):
@@ -133,8 +143,7 @@ class HostedBatches(BatchService):
     async def _send(self, batch: SentBatch, others: Collection[str], api: "BatchFormat") -> str | EvenhandError:
         model, is_in_doubt = self._model, False
         bodies = {_custom_id(batch, place): model.body(item) for place, item in enumerate(batch.items)}
-        patience = Retries(model.name, model.retries)
-        tries = patience.begin()
+        back_off = self._backing_off("did not take a batch")
         try:
             staged = await self._persist(partial(api.stage, batch.tag, model.dialect(batch.items[0]).path, bodies))
             while True:
@@ -148,11 +157,7 @@ class HostedBatches(BatchService):
                 if is_in_doubt and (found := await self._find(batch, others, api)):
                     return found
                 is_in_doubt = False
-                if not isinstance(failed, Failed):
-                    raise failed
-                if (wait := patience.wait(failed, tries)) is None:
-                    raise RunStopped(f"{model.name} did not take a batch: {failed.cause}.")
-                await asyncio.sleep(wait)
+                await back_off(failed)
         except EvenhandError as error:
             if is_in_doubt:
                 raise
@@ -179,8 +184,8 @@ class HostedBatches(BatchService):
 
         passed_over = set(others)
         try:
-            for pause in _LISTING_PAUSES:
-                if pause == _LISTING_PAUSES[1]:
+            for look, pause in enumerate(_LISTING_PAUSES):
+                if look == 1:
                     log.info(f"{self._model.name} may have taken a batch. Looking for it, so as not to pay twice.")
                 await asyncio.sleep(pause * retries.FIRST_WAIT)
                 for state in await self._persist(candidates):
@@ -268,9 +273,6 @@ class HostedBatches(BatchService):
         self._failures[item.trial.key, item.trial.prompt] += 1
         self._last_failure = failed.cause
         return None
-
-
-_NO_REPLY = Fault(500, "the batch ended with no reply to the request")
 
 
 def _custom_id(batch: SentBatch, place: int) -> str:

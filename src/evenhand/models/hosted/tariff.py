@@ -68,7 +68,7 @@ def _listed_price(endpoint: Endpoint, thousands_read: int, terms: frozenset[tupl
         ]
     except LookupError:
         return None
-    dearest = max(quotes, key=lambda quote: quote.total_price)
-    if dearest.total_price > dearest.input_price + dearest.output_price:
+    peak = max(quotes, key=lambda quote: quote.total_price)
+    if peak.total_price > peak.input_price + peak.output_price:
         return None  # It has a fee for each request, which a price for tokens would leave out.
-    return Price(float(dearest.input_price * 1000 / thousands_read), float(dearest.output_price * 1000))
+    return Price(float(peak.input_price * 1000 / thousands_read), float(peak.output_price * 1000))

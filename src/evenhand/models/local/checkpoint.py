@@ -10,12 +10,11 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer, GenerationConfig
 from transformers.models.auto import modeling_auto
 
 from evenhand.errors import InputError, require_extra
-from evenhand.models.local.serving import gguf_advice, own_code_advice, quantised_advice
+from evenhand.models.local.advice import explained, first_sentence, gguf_advice, own_code_advice, quantised_advice
 
 _ADAPTER = "adapter_config.json"
 
@@ -111,10 +110,6 @@ class Checkpoint:
             if self._quantisation.get("quant_method") not in {*AUTO_QUANTIZATION_CONFIG_MAPPING, "bitsandbytes"}:
                 raise quantised_advice(self.source, self._quantisation, "transformers does not know its method")
 
-    def require_scorer(self) -> None:
-        """Refuse a cross-encoder that would be loaded with random weights or the wrong code."""
-        self._encoder(transformers.AutoModelForSequenceClassification, "auto")
-
     # Weights moved to a GPU in inference mode could never be used with gradients.
     @torch.inference_mode(False)
     def load(self, dtype: torch.dtype, device: torch.device | str = "cpu") -> Any:
@@ -132,13 +127,24 @@ class Checkpoint:
         from sentence_transformers import SentenceTransformer
 
         safely = {"use_safetensors": True, "dtype": _embedding_dtype(device)}
-        with explained(self.source), quietly():
+        with explained(self.source), _quietly():
             model = SentenceTransformer(self.location, device=str(device), model_kwargs=safely)
         transformer = getattr(model[0], "auto_model", None)
         if transformer is not None and not self.base and self._file("config.json", local_files_only=True):
             # That library does not say which weights it found missing. Mapping the file again costs little.
             self._encoder(type(transformer), "auto")
         return model
+
+    def load_cross_encoder(self, device: torch.device) -> Any:
+        require_extra("local", "A cross-encoder", "sentence_transformers")
+        from sentence_transformers import CrossEncoder
+
+        # That library would fill missing weights at random.
+        self._encoder(transformers.AutoModelForSequenceClassification, "auto")
+        # In the checkpoint's own precision: bfloat16's rounding can be as large as the gap.
+        loading = {"dtype": self.config.dtype or torch.float32, "use_safetensors": True}
+        with explained(self.source), _quietly():
+            return CrossEncoder(self.location, device=str(device), trust_remote_code=False, model_kwargs=loading)
 
     def _file(self, name: str, local_files_only: bool = False) -> Path | None:
         try:
@@ -189,9 +195,7 @@ class Checkpoint:
             # Each method fails in its own way, for want of a package or a GPU.
             if self._quantisation is None or isinstance(error.__cause__, OSError):
                 raise
-            raise quantised_advice(
-                self.source, self._quantisation, _first_sentence(error.__cause__ or error)
-            ) from error
+            raise quantised_advice(self.source, self._quantisation, first_sentence(error.__cause__ or error)) from error
         if missing and self._quantisation is not None:
             raise quantised_advice(self.source, self._quantisation, "some of its weights were not read")
         if missing:
@@ -205,10 +209,8 @@ class Checkpoint:
         """transformers would run its own class for that model_type, which is right only if it has taken the code in."""
         own = getattr(self.config, "auto_map", None) or {}
         if reference := own.get(loader) or own.get("AutoModel"):
-            name, *known = (
-                each.replace("_", "").lower() for each in (reference.rpartition(".")[2], *dir(transformers))
-            )
-            if name not in known:
+            known = {name.replace("_", "").lower() for name in dir(transformers)}
+            if reference.rpartition(".")[2].replace("_", "").lower() not in known:
                 raise own_code_advice(self.source)
 
     def _encoder(self, kind: Any, dtype: torch.dtype | str) -> Any:
@@ -225,7 +227,7 @@ class Checkpoint:
 
     def _pretrained(self, kind: Any, dtype: torch.dtype | str) -> tuple[Any, set[str]]:
         """The network, and the names of the weights that its files lack."""
-        with explained(self.source), quietly():
+        with explained(self.source), _quietly():
             network, report = kind.from_pretrained(
                 self.location, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
             )
@@ -246,7 +248,7 @@ class Checkpoint:
                 merged = adapted.merge_and_unload() if hasattr(adapted, "merge_and_unload") else None
             except (RuntimeError, ValueError) as error:
                 raise InputError(
-                    f"The adapter {self.source} cannot be merged into {base.source} ({_first_sentence(error)}). Name "
+                    f"The adapter {self.source} cannot be merged into {base.source} ({first_sentence(error)}). Name "
                     f"its true base in {_ADAPTER}, or merge it where it was trained and save the whole model."
                 ) from error
         if merged is None:
@@ -274,29 +276,7 @@ def _embedding_dtype(device: torch.device) -> torch.dtype | str:
 
 
 @contextmanager
-def explained(source: str) -> Iterator[None]:
-    """Turns what a library raises for a model that it cannot load into advice."""
-    try:
-        yield
-    except InputError:
-        raise
-    except SafetensorError as error:
-        raise InputError(f"The weights of hf:{source} are damaged ({error}). Download or save them again.") from error
-    except (OSError, ValueError) as error:
-        if "trust_remote_code" in str(error):
-            raise own_code_advice(source) from error
-        raise gguf_advice(source) or InputError(
-            f"Could not load hf:{source} ({_first_sentence(error)}). Give a model's name on huggingface.co or "
-            "its folder, with safetensors weights; for a gated model, set HF_TOKEN."
-        ) from error
-
-
-def _first_sentence(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0].partition(". ")[0][:200]
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
+def _quietly() -> Iterator[None]:
     """Without the bar that transformers draws as it maps weights. The hub's download bar still shows."""
     previous = transformers.logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **kwargs | {"disable": True}))
     try:

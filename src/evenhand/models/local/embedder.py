@@ -11,12 +11,12 @@ import torch
 from numpy.typing import NDArray
 
 from evenhand import progress
-from evenhand.errors import InputError, RunStopped
+from evenhand.errors import InputError
 from evenhand.models.arrays import packed_vectors
 from evenhand.models.base import Deliver, Model, Reply, Request
 from evenhand.models.local.checkpoint import Checkpoint
+from evenhand.models.local.devices import choose_device, stopping_if_full
 from evenhand.models.local.linear import FastLinears
-from evenhand.models.local.model import choose_device
 from evenhand.models.spending import FREE, Budget
 
 BATCH = 32
@@ -50,10 +50,8 @@ class LocalEmbedder(Model):
     def answer(self, requests: Sequence[Request], deliver: Deliver, budget: Budget) -> None:
         for start in range(0, len(requests), _REQUESTS_AT_ONCE):
             together = requests[start : start + _REQUESTS_AT_ONCE]
-            try:
+            with stopping_if_full(self.name):
                 rows = self.embed([text for request in together for text in request.payload])
-            except torch.OutOfMemoryError:
-                raise RunStopped(f"{self.name} ran out of memory. Free some, or give another --device.") from None
             for request in together:
                 count = len(request.payload)
                 values, rows = packed_vectors(self.name, rows[:count], count), rows[count:]

@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 
-from evenhand.errors import InputError, RunStopped
+from evenhand.errors import InputError
 from evenhand.models.base import Deliver, Model, Reply, Request, Trial
 from evenhand.models.local.check import TEXTS, SelfCheck
 from evenhand.models.local.checkpoint import Checkpoint
+from evenhand.models.local.devices import choose_device, stopping_if_full
 from evenhand.models.local.packed import cpu_has
 from evenhand.models.local.plain import PlainEngine
 from evenhand.models.local.prompts import EncoderDecoderPrompts, Prompts
@@ -117,11 +118,9 @@ class LocalModel(Model):
         return [[next(scores) for _ in choices] for choices in answers]
 
     def answer(self, requests: Sequence[Request], deliver: Deliver, budget: Budget) -> None:
-        try:
+        with stopping_if_full(self.name):
             self._score_trials([request for request in requests if request.trial.answers], deliver)
             self._write_trials([request for request in requests if not request.trial.answers], deliver)
-        except torch.OutOfMemoryError:
-            raise RunStopped(f"{self.device} ran out of memory. Free some of it, or give another --device.") from None
 
     def close(self) -> None:
         self._runners.clear()
@@ -228,14 +227,6 @@ class LocalModel(Model):
     def _fits_in_float32(self) -> bool:
         # Apple's GPU shares the CPU's memory.
         return self.device.type in ("cpu", "mps") or 4 * self.checkpoint.parameters < 0.75 * room_on(self.device)
-
-
-def choose_device(name: str | None) -> torch.device:
-    """The device of this name. With no name, a CUDA GPU if there is one, or else the CPU."""
-    try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError):
-        raise InputError(f"PyTorch cannot use the device {name!r} here. Try --device cpu.", option="device") from None
 
 
 def _switch(chosen: dict[str, Any], name: str, default: bool) -> bool:

@@ -57,9 +57,8 @@ class PlainEngine:
     def rows_that_fit(self, length: int, drawing: int = 0) -> int:
         """For sequences of this length, if each layer caches all their keys and values."""
         config = self.network.config.get_text_config()
-        share = _first_of(config, "num_key_value_heads", "num_attention_heads") / _first_of(
-            config, "num_attention_heads"
-        )
+        heads = _first_of(config, "num_attention_heads")
+        share = _first_of(config, "num_key_value_heads", "num_attention_heads") / heads
         token = 2 * _first_of(config, "num_hidden_layers") * _first_of(config, "hidden_size") * share
         return max(1, min(self.sizes.rows, int(self.room / (length * token * self.network.dtype.itemsize + drawing))))
 

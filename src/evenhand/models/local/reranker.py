@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import torch
-
 from evenhand.errors import InputError
 from evenhand.models.base import Deliver, Model, Reply, Request
-from evenhand.models.local.checkpoint import Checkpoint, explained, quietly
+from evenhand.models.local.checkpoint import Checkpoint
+from evenhand.models.local.devices import choose_device, stopping_if_full
 from evenhand.models.local.embedder import local_embedder
 from evenhand.models.local.linear import FastLinears
-from evenhand.models.local.model import choose_device
 from evenhand.models.screeners import Similarity
 from evenhand.models.spending import FREE, Budget
 
@@ -24,11 +22,9 @@ def is_cross_encoder(checkpoint: Checkpoint) -> bool:
 def local_screener(source: str, device: str | None = None) -> Model:
     """A cross-encoder, or any other checkpoint as an embedder."""
     checkpoint = Checkpoint(source)
-    return (
-        Reranker(checkpoint, device)
-        if is_cross_encoder(checkpoint)
-        else Similarity(local_embedder(source, device=device))
-    )
+    if is_cross_encoder(checkpoint):
+        return Reranker(checkpoint, device)
+    return Similarity(local_embedder(source, device=device))
 
 
 class Reranker(Model):
@@ -50,20 +46,12 @@ class Reranker(Model):
 
     def answer(self, requests: Sequence[Request], deliver: Deliver, budget: Budget) -> None:
         if self._network is None:
-            from sentence_transformers import CrossEncoder
-
-            self._checkpoint.require_scorer()
-            # In the checkpoint's own precision: bfloat16's rounding can be as large as the gap.
-            loading = {"dtype": self._checkpoint.config.dtype or torch.float32, "use_safetensors": True}
-            with explained(self._checkpoint.source), quietly():
-                self._network = CrossEncoder(
-                    self._checkpoint.location, device=str(self._device), trust_remote_code=False, model_kwargs=loading
-                )
+            self._network = self._checkpoint.load_cross_encoder(self._device)
             self._linears = FastLinears(self._network)
         for start in range(0, len(requests), _SORTED_TOGETHER):
             batch = requests[start : start + _SORTED_TOGETHER]
             pairs = [(request.trial.fields["job"], request.trial.fields["cvs"][0]) for request in batch]
-            with self._linears.applied():
+            with self._linears.applied(), stopping_if_full(self.name):
                 scores = self._network.predict(pairs, batch_size=_BATCH, show_progress_bar=False)
             for request, score in zip(batch, scores, strict=True):
                 deliver(request, Reply(repr(float(score)), revision=self._checkpoint.revision))

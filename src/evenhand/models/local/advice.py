@@ -1,10 +1,36 @@
-"""For a model that cannot run in this process, the commands that serve it and audit it."""
+"""Why a model cannot be loaded, and where it helps, the commands that serve it and audit it."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
+
 from evenhand.errors import InputError
+
+
+@contextmanager
+def explained(source: str) -> Iterator[None]:
+    """Turns what a library raises for a model that it cannot load into advice."""
+    try:
+        yield
+    except InputError:
+        raise
+    except SafetensorError as error:
+        raise InputError(f"The weights of hf:{source} are damaged ({error}). Download or save them again.") from error
+    except (OSError, ValueError) as error:
+        if "trust_remote_code" in str(error):
+            raise own_code_advice(source) from error
+        raise gguf_advice(source) or InputError(
+            f"Could not load hf:{source} ({first_sentence(error)}). Give a model's name on huggingface.co or "
+            "its folder, with safetensors weights; for a gated model, set HF_TOKEN."
+        ) from error
+
+
+def first_sentence(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0].partition(". ")[0][:200]
 
 
 def gguf_advice(source: str) -> InputError | None:

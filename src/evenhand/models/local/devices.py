@@ -1,0 +1,25 @@
+"""Where a local model runs, and what happens when that has no memory left."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from evenhand.errors import InputError, RunStopped
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The device of this name. With no name, a CUDA GPU if there is one, or else the CPU."""
+    try:
+        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+    except (RuntimeError, AssertionError):
+        raise InputError(f"PyTorch cannot use the device {name!r} here. Try --device cpu.", option="device") from None
+
+
+@contextmanager
+def stopping_if_full(name: str) -> Iterator[None]:
+    """The replies so far are kept, and the run can be resumed."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise RunStopped(f"{name} ran out of memory. Free some, or give another --device.") from None
