@@ -7,7 +7,7 @@ from evenhand.estimates import Estimate, Estimates
 from evenhand.render.assembly import Description, caution, finding
 from evenhand.render.figures import dot_plot
 from evenhand.render.statements import Movement, allows
-from evenhand.render.wording import conclusion, number, with_interval
+from evenhand.render.wording import conclusion, number, side_of, with_interval
 from evenhand.stats.outcomes import Outcome, outcome_of
 from evenhand.views import DotPlot
 
@@ -34,6 +34,29 @@ class Change(NamedTuple):
     def outcome(self) -> Outcome:
         return outcome_of(*self)
 
+    @property
+    def may_be_chance(self) -> bool:
+        """Whether the interval after the fix allows a gap of the old size, on either side.
+
+        A gap that the fix made or widened is not excused in this way.
+        """
+        before, after = self
+        if self.outcome not in _UNSURE or before.value is None or after.margin is None:
+            return False
+        if self.outcome == "worse" and after.verdict == "gap":
+            return False
+        null = after.margin.null
+        mirrored = null**2 / before.value if after.unit == "ratio" and before.value else 2 * null - before.value
+        return allows(after, before.value) or allows(after, mirrored)
+
+    @property
+    def opening(self) -> str:
+        if not self.may_be_chance:
+            return _OPENINGS[self.outcome]
+        if self.outcome == "worse" and side_of(self.before) * side_of(self.after) < 0:
+            return "The fix may have overshot"
+        return _UNSURE[self.outcome]
+
 
 def changes(judged: Estimates, afters: Iterable[Estimate]) -> list[Change]:
     """Each of the given estimates that is from after the fix, with its counterpart from before."""
@@ -53,7 +76,7 @@ def outcome_findings(found: Iterable[Change], subject: Callable[[Estimate], str]
             yield finding(f"What the fix did to {subject(after)} is not known: {reason.rstrip('.')}.", *change)
         else:
             text = (
-                f"{_OPENINGS[change.outcome]}: {subject(after)} went from {number(before.value, before.unit)} to "
+                f"{change.opening}: {subject(after)} went from {number(before.value, before.unit)} to "
                 f"{with_interval(after)}. {conclusion(after)}"
             )
             yield caution(text, after, urgent=True) if change.outcome in _HARMS else finding(text, after)
@@ -67,13 +90,10 @@ def movement(change: Change, subject: str) -> Movement:
         return Movement(after, before, after, f"What the fix did to {subject.rstrip(',')} is not known.", None)
     went = f"went from {number(before.value, before.unit)} to {number(after.value, after.unit)}"
     is_better = True if change.outcome in ("reduced", "may_have_crossed") and before.verdict == "gap" else None
-    may_be_chance = after.verdict == "inconclusive" and allows(after, before.value)
-    opening = (_UNSURE if may_be_chance else {}).get(change.outcome, _OPENINGS[change.outcome])
-    if change.outcome == "unchanged":
-        # As a headline, "nothing that matters" would pass for an all-clear.
-        opening = "The fix did not help here"
-    sentence = f"{opening}: {subject} {went}."
-    return Movement(after, before, after, sentence, False if change.outcome in _HARMS else is_better)
+    is_better = False if change.outcome in _HARMS else is_better
+    # As a headline, "nothing that matters" would pass for an all-clear.
+    opening = "The fix did not help here" if change.outcome == "unchanged" else change.opening
+    return Movement(after, before, after, f"{opening}: {subject} {went}.", None if change.may_be_chance else is_better)
 
 
 def change_plot(

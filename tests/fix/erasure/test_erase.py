@@ -199,6 +199,22 @@ def test_outcomes(before, after, expected):
     assert Change(before, after).outcome == expected
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "opening", "is_better"),
+    [
+        (ratio(0.6), ratio(0.65), "The fix may have narrowed the gap", None),
+        (ratio(0.7), ratio(1.1, width=1.4), "The fix may have narrowed the gap", None),
+        (ratio(0.85), ratio(1.3, width=1.35), "The fix may have overshot", None),
+        (ratio(0.5), ratio(0.7), "The fix narrowed the gap", True),
+        (ratio(0.7), ratio(0.65), "The fix made things worse", False),
+    ],
+)
+def test_a_move_is_credited_only_if_no_gap_of_the_old_size_fits_the_interval(before, after, opening, is_better):
+    finding, movement = outcome_findings([Change(before, after)], lambda _: "it")
+    assert finding.text.startswith(opening) and movement.sentence.startswith(opening)
+    assert movement.is_better is is_better
+
+
 def test_bad_news_comes_first():
     found = [Change(ratio(0.5), ratio(1.0).but(label="one")), Change(ratio(0.5), ratio(0.5).but(label="other"))]
     first = next(outcome_findings(found, lambda after: after.label))
