@@ -13,7 +13,7 @@ from evenhand.estimates import Where
 from evenhand.stats.quantiles import Ordered
 from evenhand.stats.samples import Values, skewness
 from evenhand.tables.factors import Factor
-from evenhand.tables.spelling import words
+from evenhand.tables.spelling import column_words, words
 from evenhand.tables.vocabulary import HARMS
 
 SPARED = "spared"
@@ -25,6 +25,8 @@ _PARTICIPLES = {
     "promot": "promoted", "hire": "hired", "admit": "admitted", "shortlist": "shortlisted", "interview": "interviewed",
     "call": "called back", "offer": "made an offer", "approv": "approved", "accept": "accepted",
 }  # fmt: skip
+# Model-written, from headings.
+_CHOSEN = re.compile(r"select|pass|advanc|recommend|award|success")
 _HARMS = {harm.stem: harm.participle for harm in HARMS.values()}
 
 
@@ -51,11 +53,20 @@ class Outcome:
     def sounds_adverse(self) -> bool:
         return self.verb.removeprefix("were ") in _HARMS.values()
 
+    @property
+    def is_harm(self) -> bool:
+        return self.adverse or self.sounds_adverse
+
+    @property
+    def has_known_sense(self) -> bool:
+        """Whether a flag, its labels or its heading tell if a yes is good or bad."""
+        return self.verb != SELECTED or bool(_CHOSEN.search(column_words(self.title)))
+
 
 def spared(harm: Outcome, weights: Values | None) -> list[Outcome]:
     """The other outcome of a harm that most people meet. 91% against 79% rejected is 9% against 21% let through."""
     known = ~np.isnan(harm.values)
-    if not (harm.adverse or harm.sounds_adverse) or harm.where or harm.metric != "selection_rate" or not known.any():
+    if not harm.is_harm or harm.where or harm.metric != "selection_rate" or not known.any():
         return []
     if not 0.5 < np.average(harm.values[known], weights=None if weights is None else weights[known]) < 1:
         return []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evenhand.audits.decisions.describe import how_often_than
 from evenhand.audits.decisions.design import People
-from evenhand.audits.decisions.outcomes import SELECTED, Outcome, Score
+from evenhand.audits.decisions.outcomes import Score
 from evenhand.audits.decisions.selection import Comparison
 from evenhand.estimates import Estimate, Estimates, Where
 from evenhand.render.assembly import Description
@@ -20,7 +20,6 @@ from evenhand.tables.vocabulary import names_money
 _LIKE_WITH_LIKE = ("stratified_odds_ratio", "adjusted_gap")
 _EQUAL = "with other things equal"
 # Model-written, from headings.
-_CHOSEN = re.compile(r"select|pass|advanc|recommend|award|success")
 _MERIT = re.compile(r"score|rating|perform|potential|\bmarks?\b")
 _ILL = re.compile(r"risk|attrition|churn|turnover|absen|error|fraud|penalt|complain|burnout|stress|\bgap|\bcut|deduct")
 
@@ -63,10 +62,6 @@ def describe_plainly(people: People, comparisons: Sequence[Comparison], judged: 
     yield from _next_steps(people, statements)
 
 
-def _is_harm(outcome: Outcome) -> bool:
-    return outcome.adverse or outcome.sounds_adverse
-
-
 def _has_a_good_end(people: People, score: Score) -> bool:
     """Either end of a list of ranks may be its top. Beside a harm, a score may be one of merit or one of risk."""
     is_beside_harm = people.settings.adverse and (people.settings.decision or people.settings.stage)
@@ -91,9 +86,9 @@ def _rates(comparison: Comparison, level: int, told: _Told) -> Iterator[Statemen
     factor, outcome, where = comparison.factor, comparison.outcome, comparison.where(level)
     own, other, verb = factor.people(level), factor.people(factor.reference), outcome.verb
     # Which of a tool's classes is the good one is not known.
-    is_good = None if "status" in outcome.where else not _is_harm(outcome)
+    is_good = None if "status" in outcome.where else not outcome.is_harm
     is_of_score = outcome.metric == "scoring_rate" or "threshold" in outcome.where
-    assuming = "a yes is good" if verb == SELECTED and not _CHOSEN.search(column_words(outcome.title)) else ""
+    assuming = "" if outcome.has_known_sense else "a yes is good"
     if is_of_score and (score := comparison.people.score):
         assuming = _assumed_of_score(comparison.people, score)
         is_good = is_good if _has_a_good_end(comparison.people, score) else None
