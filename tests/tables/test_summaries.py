@@ -34,6 +34,8 @@ def test_a_summary_row_is_not_a_person(label):
     assert pay_gap(csv(rows)) == RIGHT
     assert pay_gap(csv([[sex, code, pay] for code, sex, pay in rows], ["Gender", "Code", "Salary"])) == RIGHT
     assert pay_gap(pl.DataFrame(rows, HEADER, orient="row")) == RIGHT
+    reordered = [[None if code == label else "Leeds", sex, pay, code] for code, sex, pay in rows]
+    assert pay_gap(csv(reordered, ["Site", "Gender", "Salary", "Code"])) == RIGHT
 
 
 def test_names_ratings_and_word_lists_are_not_summaries():

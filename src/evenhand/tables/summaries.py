@@ -18,16 +18,20 @@ _LABEL_COLUMNS, _RARE_LABEL, _MOST_STEPS = 2, 4, 7
 
 
 def summary_rows(batch: pl.DataFrame) -> pl.Series:
-    """Which rows have a rare label such as Average in one of the first columns, unless that holds ratings."""
-    found = pl.repeat(False, batch.height, eager=True)
-    for cells in batch[:, :_LABEL_COLUMNS].select(pl.selectors.string()):
-        is_named = cells.str.contains(_SUMMARY).fill_null(False)
-        if not 0 < 2 * is_named.sum() < len(cells):
+    """Which rows have a rare label such as Average in a column that does not hold ratings.
+
+    The label is in one of the first columns, or else the row starts with a blank.
+    """
+    found, starts_blank = pl.repeat(False, batch.height, eager=True), batch.to_series().is_null()
+    for place, cells in enumerate(batch):
+        labels = cells if place < _LABEL_COLUMNS else cells.filter(starts_blank)
+        if cells.dtype != pl.String or not labels.str.contains(_SUMMARY).any():
             continue
+        is_named = cells.str.contains(_SUMMARY).fill_null(False) & (starts_blank | (place < _LABEL_COLUMNS))
         is_rare = cells.to_frame().select(pl.len().over(pl.nth(0)) <= _RARE_LABEL).to_series()
         # In a summed table every rating is rare. A summary would stand at its foot.
         is_summed_scale = is_rare.all() and cells.n_unique() <= _MOST_STEPS and not is_named[-1]
-        if not (is_summed_scale or _is_a_scale(cells)):
+        if 2 * is_named.sum() < len(cells) and not (is_summed_scale or _is_a_scale(cells)):
             found |= is_named & is_rare & ~_is_identified(batch, cells.name)
     return found
 

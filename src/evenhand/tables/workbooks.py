@@ -43,10 +43,10 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None, *, among
         ) from None
     columns, unknown = [], {}
     for (place, cells), column in zip(body.items(), distinct_names(headers), strict=False):
-        rows = [row - index - 1 for row in uncalculated[place] if 0 < row - index <= len(cells)]
-        if rows:
-            unknown[column] = rows
-        columns.append(_as_shown(cells.scatter(sorted(rows), None) if rows else cells).alias(column))
+        if blanks := sorted(row - index - 1 for row in uncalculated[place] if 0 < row - index <= len(cells)):
+            unknown[column] = blanks
+            cells = cells.scatter(blanks, None)
+        columns.append(_as_shown(cells).alias(column))
     frame = pl.DataFrame(columns)
     layout = Layout(
         ".xlsx", sheet=name, title_rows=index, other_sheets=tuple(other for other in heads if other != name)

@@ -121,7 +121,7 @@ class FrameworkSettings(TableSettings):
 
     @property
     def frameworks(self) -> list[Framework]:
-        return list(dict.fromkeys(as_list(self.framework)))
+        return [self.framework] if isinstance(self.framework, str) else list(dict.fromkeys(self.framework))
 
     @property
     def facts(self) -> dict[str, str]:

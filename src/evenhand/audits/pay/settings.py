@@ -5,7 +5,7 @@ from pydantic import model_validator
 
 from evenhand.errors import InputError
 from evenhand.files import DATA
-from evenhand.settings import FileSettings, GroupSettings, Names, TableSettings, as_list
+from evenhand.settings import FileSettings, GroupSettings, Names, TableSettings
 
 PayFramework = Literal["eu-pay", "uk-pay"]
 
@@ -49,7 +49,7 @@ class PayModelSettings(TableSettings):
 
     @property
     def frameworks(self) -> list[PayFramework]:
-        return list(dict.fromkeys(as_list(self.framework)))
+        return [self.framework] if isinstance(self.framework, str) else list(dict.fromkeys(self.framework))
 
 
 class PaySettings(FileSettings, EarningSettings, PayModelSettings, GroupSettings):
