@@ -50,6 +50,7 @@ def test_weights_close_the_gap_at_a_stated_cost(run):
     assert run.primary == [ratio(run, "after")]
     assert run.findings[0].startswith("The fix narrowed the gap")
     assert run.get("accuracy_change").high < 0
+    assert any(point.text.startswith("Accuracy fell") for point in run.overview.points)
     assert run.provenance["dropped"] == ["relationship"]
     assert run.provenance["columns"] == ["dept", "hours", "performance"]
     assert max(found.value for found in run.find("tradeoff_rate_ratio")) >= 1
@@ -92,6 +93,14 @@ def test_the_saved_model_reads_cells_as_people_write_them(run, skewed):
     assert len(model.predict(skewed.head(3).with_columns(dept=pl.lit("New"), hours=None))) == 3
     with pytest.raises(evenhand.InputError, match="no column 'hours'"):
         model.predict(skewed.drop("hours"))
+
+
+@pytest.mark.parametrize("form", ["%d.%m.%Y", "%m/%d/%y"])
+def test_the_saved_model_reads_one_rows_date_in_the_order_that_it_learnt(form):
+    days = pl.Series(np.random.default_rng(0).integers(18_262, 18_628, 600)).cast(pl.Date)
+    table = promotions(600).select("sex", hired=days.dt.strftime(form), promoted=days.dt.month() < 7)
+    model, unclear = saved_model(retrain(table)), days.dt.day() < 13
+    assert (model.predict(table.filter(unclear)) == model.predict(table)[unclear]).all()
 
 
 def test_moderate_weights_work_in_another_pipeline(skewed):

@@ -5,18 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from evenhand.estimates import Estimate, Estimates
 from evenhand.fix.retraining.design import ROUNDS, History
 from evenhand.fix.retraining.features import PROTECTED
+from evenhand.fix.retraining.plain import beats_chance, chance_agreement, describe_plainly, is_too_good
 from evenhand.fix.retraining.plots import comparison_plots, method_views
 from evenhand.fix.retraining.training import Retraining, SavedModel
 from evenhand.fix.stages import STAGES, Change, changes, outcome_findings
 from evenhand.render.assembly import Description, Part, caution, concluded, finding
-from evenhand.render.statements import AS_BEFORE, next_step, plainly
 from evenhand.render.wording import listing, number, with_interval
-from evenhand.result import Finding, KeyPoint
+from evenhand.result import Finding
 from evenhand.stats.verdicts import distance
 from evenhand.text.english import capital
 from evenhand.views import Table
 
-_TOO_GOOD = 0.995
 _TEXT_REMEDIES = {
     "scrub": "names and gendered words were scrubbed (the saved model scrubs new texts itself)",
     "rebalance": "themes were evened out by weights",
@@ -28,7 +27,7 @@ def describe_retraining(
 ) -> Description:
     """`audits` holds each model's decision audit, by stage. Only their tables are shown."""
     yield from _outcomes(retraining.history, judged)
-    yield from _plain_words(retraining.history, judged)
+    yield from describe_plainly(retraining, judged)
     for findings in (_cost, _other_splits, _remedies, _side_effects, _amplification):
         yield from findings(retraining, judged)
     yield finding(
@@ -47,26 +46,6 @@ def _names(history: History) -> tuple[str, str]:
     return history.factor.people(history.focus), history.factor.people(history.factor.reference)
 
 
-def _plain_words(history: History, judged: Estimates) -> Description:
-    for factor in history.people.groupings:
-        for level in range(factor.size):
-            ratio = judged.at("rate_ratio", factor.where(level) | {"stage": "after"})
-            if ratio.primary:
-                own, other = factor.people(level), factor.people(factor.reference)
-                yield from plainly(
-                    ratio,
-                    f"how often the new model selects {own} and {other}",
-                    above=f"the new model selects {own} {{size}} more often than {other}",
-                    below=f"the new model selects {own} {{size}} less often than {other}",
-                    favoured_above=own,
-                    favoured_below=other,
-                )
-    relabel = ("fix", "retrain", AS_BEFORE, "--criterion", "COLUMN")
-    yield next_step("gap", "Do not use this model yet. Try labels from neutral columns, or --target 1.", *relabel)
-    yield next_step("inconclusive", "Give more rows, or aim for equal rates with --target 1.")
-    yield next_step("no_gap", "Audit the new model's real decisions once it is in use.")
-
-
 def _outcomes(history: History, judged: Estimates) -> Description:
     pairs = {
         judged.at("rate_ratio", factor.where(level) | {"stage": "after"}).key: (
@@ -77,7 +56,7 @@ def _outcomes(history: History, judged: Estimates) -> Description:
     }
 
     def subject(after: Estimate) -> str:
-        return f"the rate ratio of {pairs[after.key]}"
+        return f"the model's rate ratio of {pairs[after.key]}"
 
     own = Change(*(judged.at("rate_ratio", history.where(stage)) for stage in STAGES))
     # Another group's ratio is noisy, so only a gap that stands after the fix is told.
@@ -128,19 +107,15 @@ def _cost(retraining: Retraining, judged: Estimates) -> Description:
         + ("" if has_truth else " If those decisions were biased, some of any loss is the bias that was removed."),
         change,
     )
-    held_out, agreement = retraining.history.held_out, judged.at("label_accuracy", {"stage": "after"})
-    share, base = retraining.models["after"].decisions[held_out].mean(), retraining.labels["after"][held_out].mean()
-    by_chance = share * base + (1 - share) * (1 - base)
-    if not agreement.is_surely_above(by_chance):
+    if not beats_chance(retraining, judged):
         yield caution(
             "The new model is not shown to do better than picking at random, which would agree with its labels "
-            f"{number(by_chance, 'share')} of the time. Do not decide with it.",
-            agreement,
+            f"{number(chance_agreement(retraining), 'share')} of the time. Do not decide with it.",
+            judged.at("label_accuracy", {"stage": "after"}),
         )
-        yield KeyPoint(text="The new model is not shown to beat chance. Do not decide with it.", is_caution=True)
-    if (untreated := judged.at("label_accuracy", {"stage": "before"})).is_above(_TOO_GOOD):
+    if is_too_good(judged):
         text = "The untreated model is almost never wrong. If a column is filled in after the decision, --ignore it."
-        yield caution(text, untreated)
+        yield caution(text, judged.at("label_accuracy", {"stage": "before"}))
 
 
 def _other_splits(retraining: Retraining, judged: Estimates) -> Iterator[Finding]:
@@ -199,6 +174,13 @@ def _weights(retraining: Retraining) -> str:
         return (
             "No weights were used, as the validation rows did not call for them: the ratio there was "
             f"{number(search.attempts[0].ratio.value)}."
+        )
+    if not (search.reached or search.strength):
+        return "No weights were used, as none narrowed the gap without making one on the other side."
+    if search.is_eased:
+        return (
+            f"The weights were eased to a strength of {number(abs(search.strength))}, as the one that the validation "
+            "rows chose reversed the gap in the training rows."
         )
     if not search.reached:
         return (

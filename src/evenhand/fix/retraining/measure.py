@@ -16,7 +16,7 @@ from evenhand.audits.decisions.interface import (
     protected,
     selection_part,
 )
-from evenhand.estimates import Estimate, Where
+from evenhand.estimates import Estimate, Margin, Where
 from evenhand.fix.retraining.describe import describe_retraining
 from evenhand.fix.retraining.design import FOLDS, OTHER_SPLITS, ROUNDS, History, Mask
 from evenhand.fix.retraining.learning import cutoff_for
@@ -30,6 +30,7 @@ from evenhand.stats.verdicts import Pick
 from evenhand.tables.proxies import proxy_estimates
 
 _TITLES = {"before": "Before the fix", "after": "After the fix"}
+_HIDDEN_BY_HARM = "most people meet this harm, and the rates of being spared it may differ"
 
 
 def measure_retraining(retraining: Retraining, saved: SavedModel) -> Analysis:
@@ -37,10 +38,19 @@ def measure_retraining(retraining: Retraining, saved: SavedModel) -> Analysis:
     audits = {stage: _audit(retraining, stage) for stage in STAGES}
     focus = ("rate_ratio", retraining.history.where("after"))
     audited = [found for parts in audits.values() for part in parts for found in part.estimates]
-    estimates = [found.but(primary=(found.metric, found.where) == focus) for found in audited]
+    spared = list(_spared(retraining))
+    doubt = _HIDDEN_BY_HARM if any(not _is_inside(ratio, people.margin) for ratio in spared) else None
+    estimates = [
+        found.but(primary=True, doubt=found.doubt or doubt)
+        if (found.metric, found.where) == focus
+        else found.but(primary=False)
+        for found in audited
+    ]
     picks = [pick for part in audits["after"] for pick in part.picks]
     whole = Part(
-        [*estimates, *_own_estimates(retraining)], partial(describe_retraining, retraining, saved, audits), picks
+        [*estimates, *spared, *_own_estimates(retraining)],
+        partial(describe_retraining, retraining, saved, audits),
+        picks,
     )
     title = f"A model retrained on {people.table.name if people.table.path else 'the decisions'}"
     return Analysis("retrain", title, [whole], people.provenance() | retraining.provenance() | saved._asdict())
@@ -70,6 +80,17 @@ def _without_focus(pick: Pick, comparison: Comparison, history: History) -> Pick
     if comparison.best in pair:
         of_pair += [("impact_ratio", comparison.where(level)) for level in pair]
     return replace(pick, candidates=[each for each in pick.candidates if (each.metric, each.where) not in of_pair])
+
+
+def _spared(retraining: Retraining) -> Iterator[Estimate]:
+    """Where most people meet a harm, its ratio is near 1 whatever happens, and that of being spared it is not."""
+    history, decisions = retraining.history, retraining.models["after"].decisions
+    if history.people.outcomes[0].is_harm and decisions.mean() > 0.5:
+        yield _rate_ratio(history, "spared_rate_ratio", ~decisions, {"stage": "after"})
+
+
+def _is_inside(ratio: Estimate, margin: Margin) -> bool:
+    return ratio.is_surely_above(margin.low) and ratio.is_surely_below(margin.high)
 
 
 def _own_estimates(retraining: Retraining) -> Iterator[Estimate]:
@@ -124,11 +145,12 @@ def _accuracy(retraining: Retraining) -> Iterator[Estimate]:
 
 
 def _other_splits(retraining: Retraining) -> Iterator[Estimate]:
-    """The ratio after the fix, and its cost, when other people are held out."""
+    """Each model's ratio, and the cost of the fix, when other people are held out."""
     seeds = np.random.default_rng(retraining.history.people.settings.seed).integers(2**32, size=OTHER_SPLITS)
     for number, seed in enumerate(seeds, 1):
         history = retraining.history.split_again(int(seed))
         decisions = retraining.on_split(history)
+        yield _rate_ratio(history, "split_untreated_ratio", decisions["before"], {"split": number})
         yield _rate_ratio(history, "split_rate_ratio", decisions["after"], {"split": number})
         before, after = (_is_right(history, decisions[stage]) for stage in STAGES)
         change = history.whole(after - before, history.held_out)

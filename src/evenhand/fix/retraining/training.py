@@ -1,6 +1,7 @@
 """Trains the untreated model and the treated one, and saves the treated one with its training table."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from evenhand.fix.retraining.learning import Decider, Learner
 from evenhand.fix.retraining.reader import Kind, TableReader
 from evenhand.fix.retraining.relabelling import Relabelling, relabel
 from evenhand.fix.retraining.settings import Remedy, RetrainSettings
-from evenhand.fix.retraining.weights import StrengthSearch, reweigh, search_strength
+from evenhand.fix.retraining.weights import StrengthSearch, eased, reweigh, search_strength
 from evenhand.fix.stages import STAGES
 from evenhand.folder import RunFolder
 from evenhand.models.skops_io import import_skops
@@ -92,13 +93,20 @@ def train(history: History, settings: RetrainSettings) -> Retraining:
     before = Decider.train(learner(features.kinds, scrub=False), rows, history.labels, settings.share)
     # Rates are not to be evened out by selecting fewer people.
     share = settings.share or (float(labels[rows].mean()) if relabelling else before.share)
+
+    @cache
+    def model_at(strength: float) -> Decider:
+        fitted_labels, fitted_weights = reweigh(history, labels, weights, strength)
+        return Decider.train(treated, rows, fitted_labels, share, fitted_weights)
+
     search = None
     if "weights" in remedies:
-        search = search_strength(history, treated, labels, weights, share, settings.target)
-    fitted_labels, weights = reweigh(history, labels, weights, search.strength if search else 0)
-    models = {"before": before, "after": Decider.train(treated, rows, fitted_labels, share, weights)}
+        search = eased(search_strength(history, treated, labels, weights, share, settings.target), history, model_at)
+    strength = search.strength if search else 0
+    models = {"before": before, "after": model_at(strength)}
+    fitted = reweigh(history, labels, weights, strength)
     standards = {"before": history.labels, "after": labels}
-    return Retraining(history, features, remedies, models, standards, fitted_labels, weights, relabelling, search)
+    return Retraining(history, features, remedies, models, standards, *fitted, relabelling, search)
 
 
 def _theme_weights(history: History, features: Features, remedies: frozenset[Remedy]) -> Values:

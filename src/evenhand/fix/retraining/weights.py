@@ -2,21 +2,22 @@
 
 import math
 from bisect import insort
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from evenhand import progress
 from evenhand.fix.retraining.design import FOLDS, History, Mask
-from evenhand.fix.retraining.learning import Learner, cutoff_for
+from evenhand.fix.retraining.learning import Decider, Learner, cutoff_for
 from evenhand.stats.intervals import Interval, Z
 from evenhand.stats.rates import rate, rate_ratio
 from evenhand.stats.samples import Values
 
 _STRENGTHS = (0.9, 1.2, 1.6, 2.2)
 """Most of the change comes near 1, where a label stops outweighing the push."""
-_REFINEMENTS = 4
+_REFINEMENTS, _HALVINGS = 4, 6
 _NEAR_ENOUGH = 0.07
 """Once an attempt's ratio is this near the aim, the rest of the way is taken to be straight."""
 _PUSH_DOWN = 0.5
@@ -54,6 +55,8 @@ class StrengthSearch:
     aim: float | None
     """The ratio aimed for. None if no gap on the validation rows called for weights."""
     reached: bool = True
+    is_eased: bool = False
+    """Whether the strength was lowered because the finished model reversed the gap."""
 
 
 def reweigh(history: History, labels: Mask, weights: Values, strength: float) -> tuple[Mask, Values]:
@@ -107,6 +110,37 @@ def search_strength(
     # The curve has a step where the aim is, or never gets there.
     best = min(attempts, key=lambda attempt: (attempt.miss(sign, aim), abs(attempt.strength)))
     return StrengthSearch(attempts, best.strength, aim**sign, reached=best.miss(sign, aim) == 0)
+
+
+def eased(search: StrengthSearch, history: History, model_at: Callable[[float], Decider]) -> StrengthSearch:
+    """A strength at which the finished model does not reverse the gap in the rows that it learns from.
+
+    With few kinds of row, the ratio jumps as the strength grows. Folds that land on both sides of a jump average out
+    to a ratio that no one model has.
+    """
+    if not search.strength or search.aim is None:
+        return search
+    sign, margin = math.copysign(1, search.strength), history.people.margin
+
+    def ratio_at(strength: float) -> Interval:
+        return rate_ratio(*history.pair(model_at(strength).decisions, history.training))
+
+    def is_reversed(strength: float) -> bool:
+        ratio = ratio_at(strength)
+        return ratio.low > margin.high if sign > 0 else ratio.high < margin.low
+
+    if not is_reversed(search.strength):
+        return search
+    short, enough = 0.0, search.strength
+    for _ in range(_HALVINGS):
+        middle = round((short + enough) / 2, 4)
+        if sign * (ratio_at(middle).value - search.aim) < 0:
+            short = middle
+        else:
+            enough = middle
+    if is_reversed(enough):
+        enough = short if sign * (ratio_at(short).value - ratio_at(0).value) > 0 else 0.0
+    return replace(search, strength=enough, reached=False, is_eased=True)
 
 
 def _crossing(attempts: list[Attempt], sign: int, aim: float) -> tuple[Attempt, Attempt] | None:
