@@ -72,6 +72,7 @@ def test_gender_hidden_from_a_linear_probe_is_reported_as_recoverable():
     assert result.get("probe_accuracy", stage="after", probe="linear").value < 0.65
     assert result.get("probe_accuracy", stage="after", probe="nonlinear").value > 0.9
     assert any(finding.startswith("Gender can still be recovered") for finding in result.findings)
+    assert any("can still tell gender" in point.text for point in result.overview.points)
     assert "debiased" not in result.model_dump_json()
 
 
@@ -89,7 +90,9 @@ def test_a_task_that_needs_gender_shows_the_cost_and_another_does_not():
     other = pl.DataFrame({"text": words, "label": [str(vectors[word][5] > 0) for word in words]})
     gendered = pl.DataFrame({"Word": list(genders()), "Sex": list(genders().values())})
     assert evenhand.fix.erase(vectors, task=other).get("accuracy_change").value > -0.03
-    assert evenhand.fix.erase(vectors, task=gendered, text="word", target="sex").get("accuracy_change").high < -0.3
+    harmed = evenhand.fix.erase(vectors, task=gendered, text="word", target="sex")
+    assert harmed.get("accuracy_change").high < -0.3
+    assert any(point.text.startswith("Accuracy on the task fell") for point in harmed.overview.points)
 
 
 def test_a_repeated_text_stays_in_one_fold_and_each_fold_has_each_class():

@@ -9,11 +9,11 @@ from evenhand.fix.erasure.methods import METHODS
 from evenhand.fix.erasure.search import CVSearch
 from evenhand.fix.erasure.tasks import DownstreamTask
 from evenhand.fix.screened import is_whole, twins_plot, whole_changes
-from evenhand.fix.stages import Change, change_plot, changes, outcome_findings
+from evenhand.fix.stages import STAGES, Change, change_plot, changes, outcome_findings
 from evenhand.render.assembly import Description, caution, finding
 from evenhand.render.statements import next_step, plainly
 from evenhand.render.wording import INTERVAL, listing, number, with_interval
-from evenhand.result import Finding
+from evenhand.result import Finding, KeyPoint
 from evenhand.text.english import capital
 from evenhand.vectors.embedder import Embedder
 from evenhand.views import Cell, Notes, Table
@@ -68,6 +68,8 @@ def describe_search(search: CVSearch | None, artefact: Path, judged: Estimates) 
             f"{number(before.value, 'share')} before. Erasing gender does not erase names: `evenhand fix blind` does.",
             after,
         )
+    if any(each.primary and each.verdict == "gap" for each in judged if each.metric in _SEARCHED):
+        yield next_step("gap", "Hide names from the search with fix blind.")
     if artefact.is_dir():
         yield next_step(
             None, "Audit it on your own CVs.", "screening", f"hf:{artefact}", "--cvs", "FOLDER", "--jobs", "FILE"
@@ -108,6 +110,7 @@ def describe_erasure(
 
     effects = changed("weat_effect")
     if any(change.after.primary for change in effects):
+        yield next_step("inconclusive", "Do not take this as an all-clear. Test longer lists with --words.")
         yield from outcome_findings(effects, subject)
         for _, after in effects:
             test = f"the association test {after.where['test']}"
@@ -116,9 +119,10 @@ def describe_erasure(
         yield from _side_findings(effects)
     if any(change.outcome in ("worse", "crossed", "may_have_crossed") for change in effects):
         yield caution(_SCALE)
-    yield next_step("gap", "Hide names from the vectors, or try the other --method.")
+    yield next_step("gap", "Read the gaps in cosines, or try the other --method.")
     probes = changed("probe_accuracy")
     yield _leakage_finding(probes)
+    yield from _key_points(probes, judged)
     measurable = [change.before.where["test"] for change in changed("weat_effect") if not change.before.unmeasurable]
     gaps = [gap for gap in changed("association_gap") if gap.after.where["test"] in measurable]
     yield from _cosine_findings(gaps, *changed("direct_bias"))
@@ -151,6 +155,19 @@ def _side_findings(effects: Sequence[Change]) -> Iterator[Finding]:
         )
 
 
+def _key_points(probes: Sequence[Change], judged: Estimates) -> Iterator[KeyPoint]:
+    """What a closed gap does not show."""
+    if judged.at("accuracy_change", {}).is_surely_below(0):
+        was, now = (number(judged.at("accuracy", {"stage": stage}).value, "share") for stage in STAGES)
+        yield KeyPoint(text=f"Accuracy on the task fell from {was} to {now}.", is_caution=True)
+    if _is_recoverable(probes):
+        yield KeyPoint(text="A model trained on these vectors can still tell gender.")
+
+
+def _is_recoverable(probes: Sequence[Change]) -> bool:
+    return any(after.is_surely_above(_CHANCE) for _, after in probes)
+
+
 def _probe_name(accuracy: Estimate) -> str:
     return _PROBES[accuracy.where["probe"]]
 
@@ -165,7 +182,7 @@ def _leakage_finding(probes: Sequence[Change]) -> Finding:
         f"{_probe_name(after)}, {with_interval(after)} against {number(before.value, 'share')} before"
         for before, after in probes
     )
-    if any(after.is_surely_above(_CHANCE) for after in afters):
+    if _is_recoverable(probes):
         opening = "Gender can still be recovered from these vectors, so a system trained on them can still use it."
     else:
         opening = "These classifiers do not clearly beat chance, which does not show that no other could."
