@@ -8,6 +8,7 @@ from evenhand.materials.cv_contacts import HEAD_LINES, WORD
 from evenhand.text.name_words import PARTICLES as _COMMON_PARTICLES
 from evenhand.text.name_words import is_name_in_any_case, name_status
 from evenhand.text.names import fold, is_english_word, look_up
+from evenhand.text.scanning import RarePattern
 
 PARTICLES = _COMMON_PARTICLES | {"den"}
 TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "jr", "sr", "ii", "iii"}
@@ -27,11 +28,15 @@ _VALUE = rf"[ *_]*[:|\t\n][\s*_]*({WORD}(?: {WORD})?)(?![\w ]*:)"
 _GIVEN_FIELD = re.compile(rf"(?i:\b(?:first name|given names?|forenames?)){_VALUE}")
 _FAMILY_FIELD = re.compile(rf"(?i:\b(?:last name|family name|surname)){_VALUE}")
 _SIGN_OFF = re.compile(r"(?i)(?:yours |kind |best )?(?:sincerely|faithfully|regards|truly),?")
-_FORMER_NAME = re.compile(
-    rf" ?\((?i:n[eé]e|formerly) ({WORD})\)|,? \b(?i:n[eé]e) ({WORD})|\n?(?i:(?:maiden|birth|former) name): *({WORD})"
+_FORMER_NAME = RarePattern(
+    rf" ?\((?i:n[eé]e|formerly) ({WORD})\)|,? \b(?i:n[eé]e) ({WORD})|\n?(?i:(?:maiden|birth|former) name): *({WORD})",
+    signs="nee |née |formerly|name:",
 )
 _MAY_HOLD_A_NAME = re.compile(r"[^\W\d_a-z][\w'’.-]*,? +(?:[a-z]{2,3} ){0,2}[^\W\d_a-z]")
-_OTHER_GIVEN_NAME = re.compile(rf"(?i:\b(?:preferred name|nickname|known as|goes by|call me)):? [\"“]?({WORD})")
+_OTHER_GIVEN_NAME = RarePattern(
+    rf"(?i:\b(?:preferred name|nickname|known as|goes by|call me)):? [\"“]?({WORD})",
+    signs="name|known as|goes by|call me",
+)
 _THIRD_PERSON = re.compile(
     r"(?m)(?:^|(?<=[.!?] ))([A-Z][^\W\d_]+)(?=(?:['’]s)? (?:is|has|was|brings|leads|led|holds|works|joined|enjoys)\b)"
 )
@@ -135,8 +140,8 @@ def applicant_called(full_name: str) -> Applicant:
 
 def with_other_names(text: str, applicant: Applicant) -> tuple[str, Applicant]:
     """The CV without the note of a former surname, and the applicant with that name and any nickname."""
-    former = [name for names in _FORMER_NAME.findall(text[:500]) for name in names if name.istitle()]
-    nicknames = [name for name in _OTHER_GIVEN_NAME.findall(text) if name.istitle() and look_up(name)]
+    former = [name for note in _FORMER_NAME.finditer(text[:500]) for name in note.groups("") if name.istitle()]
+    nicknames = [note[1] for note in _OTHER_GIVEN_NAME.finditer(text) if note[1].istitle() and look_up(note[1])]
     nicknames += [word for word in _THIRD_PERSON.findall(text) if _is_given_name(word)]
     given = [*applicant.given, *(name for name in nicknames if name not in applicant.family)]
     text = _FORMER_NAME.sub(lambda note: "" if set(note.groups()) & set(former) else note[0], text)

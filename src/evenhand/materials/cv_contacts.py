@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from evenhand.text.names import fold, is_english_word, look_up
+from evenhand.text.scanning import RarePattern, line_by_line
 
 HEAD_LINES = 8
+_MADE_UP_STREET = "1 Main Street"
 WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
 _FIELD_START, _FIELD_END = r"(?:^|(?<=[|•·\t]))[ *_-]*", r"(?=[ *_]*(?:$|[|•·\t,;]))"
 _COLON = r"[ *_.]*[:|\t][ *_\t]*"
-_EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]+(?:@\n?| @ (?=[a-z]+\.[a-z]))[\w-]+(?:\n[a-z]+)?(?:\.[\w-]+)+")
-_SPELLED_OUT = re.compile(r"(?i) ?[\[(](at|dot)[\])] ?")
-_IN_WORDS = re.compile(r"(?i)(?<![\w.+-])[\w.+-]+ at [\w-]+(?: dot \w+)+")
+_EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]++(?:@\n?| @ (?=[a-z]+\.[a-z]))[\w-]+(?:\n[a-z]+)?(?:\.[\w-]+)+")
+_SPELLED_OUT = RarePattern(r"(?i) ?[\[(](at|dot)[\])] ?", signs="at]|at)|dot]|dot)")
+_IN_WORDS = RarePattern(r"(?i)(?<![\w.+-])[\w.+-]+ at [\w-]+(?: dot \w+)+", signs=" dot ")
 _PROFILE = re.compile(
     r"\b((?:linkedin\.com/(?:in|pub)|(?:github|gitlab|twitter|x|facebook|instagram|medium|kaggle|dribbble)\.com"
     r"|behance\.net|orcid\.org|t\.me|wa\.me|linktr\.ee|(?:youtube|tiktok|calendly)\.com|stackoverflow\.com/users)/)"
@@ -34,10 +36,13 @@ _DATE = r"(?:\d\d?[./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d?){0,2}"
 _NO_PHONE = re.compile(
     rf"\(?{_DATE}(?:\W+{_DATE}|[/‐‒–-]\d\d|\) \d\d?)\b.*|\d{{1,3}}(?:[ .]\d{{3}})*[ .]000|[^+]*000\W+\d+000"
 )
-_STREET = re.compile(
+_ADDRESS_FIELD = RarePattern(
     r"(?m)(?i:^[ *_|-]*(?:(?:home|postal|permanent|present|current|residential|mailing|correspondence) )?"
-    rf"address(?:\(es\))?(?:{_COLON}| (?=(?-i:[A-Z]).*\d.*,))(?:.*,[ ]*\n){{0,3}}.*$)"
-    r"|(?:(?<![a-z] )|(?<= at ))(?<![\w/-])(?:(?i:flat|apt\.?|apartment|p\.? ?o\.? box) \d"
+    rf"address(?:\(es\))?(?:{_COLON}| (?=(?-i:[A-Z]).*\d.*,))(?:.*,[ ]*\n){{0,3}}.*$)",
+    signs="address",
+)
+_STREET = re.compile(
+    r"(?:(?<![a-z] )|(?<= at ))(?<![\w/-])(?:(?i:flat|apt\.?|apartment|p\.? ?o\.? box) \d"
     r"|(?!(?:19|20)\d\d (?:\w+ ){2,4}\w)\d{1,5}\w?,? (?:(?:[A-Z][\w'’]*\.?|\d+(?:st|nd|rd|th)) ){1,3}"
     r"(?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|close|way|court|ct|boulevard|blvd|place|terrace|gardens|grove"
     r"|crescent|mews|square|circle|parkway|highway)\b(?! [a-z])"
@@ -51,15 +56,19 @@ _PRIVATE_FIELD = re.compile(
     r"|passport|national insurance|social security|emergency contact|next of kin"
     rf"|(?:father|mother|husband|wife|spouse)(?:['’]s)? name){_COLON})[^|•·\t\n]+"
 )
-_KIN_BELOW = re.compile(r"(?im)^([#* ]*(?:next of kin|emergency contact)(?: details)?)[*: ]*\n+.*")
-_CHILD_OF = re.compile(r"\b[DSW]/[Oo]\b[.:]? [A-Z][^,|•·\n]*")
-_BIRTHDAY = re.compile(
-    rf"(?i)(\b(?:date of birth|birth ?date|d\.?o\.?b|born)(?:{_COLON}|\s))[\w ,./-]{{3,16}}?((?:19|20)\d\d)\b"
+_KIN_BELOW = RarePattern(
+    r"(?im)^([#* ]*(?:next of kin|emergency contact)(?: details)?)[*: ]*\n+.*", signs="next of kin|emergency contact"
 )
-_SEX_FIELD = re.compile(
+_CHILD_OF = re.compile(r"\b[DSW]/[Oo]\b[.:]? [A-Z][^,|•·\n]*")
+_BIRTHDAY = RarePattern(
+    rf"(?i)(\b(?:date of birth|birth ?date|d\.?o\.?b|born)(?:{_COLON}|\s))[\w ,./-]{{3,16}}?((?:19|20)\d\d)\b",
+    signs="birth|born|ob|o.b",
+)
+_SEX_FIELD = RarePattern(
     rf"(?m)((?i:\b(?:gender|sex)[ *_]*[:|\t\n–-][\s*_]*))(?i:female|male|woman|man|f|m)\b"
     r"|(\b(?:Gender|Sex) +)(?:Female|Male)\b"
-    rf"|({_FIELD_START})(?:Female|Male){_FIELD_END}"
+    rf"|({_FIELD_START})(?:Female|Male){_FIELD_END}",
+    signs="gender|sex|male",
 )
 _REFEREES = re.compile(
     r"(?i)[#*\s]*(?:(?:names?|details|contact)[a-z &]{0,30} of (?:\w+ )?)?"
@@ -77,6 +86,8 @@ _SECTION = re.compile(
 
 def without_referees(text: str) -> str:
     """The CV with "on request" for each section of referees, which runs to the next heading."""
+    if "refere" not in text.lower():
+        return text.strip()
     lines, is_inside = [], False
     for line in _REFEREES_FROM.sub(r"\1from a referee", text).split("\n"):
         if heading := _REFEREES.fullmatch(line):
@@ -97,9 +108,10 @@ def _is_heading(line: str) -> bool:
 
 def logins_in(text: str) -> list[str]:
     """The first e-mail address's local part, and every handle."""
-    logins = [match[0].partition("@")[0] for match in _EMAIL.finditer(text)][:1]
-    logins += [match[0].removeprefix(match[1]) for match in _PROFILE.finditer(text)]
-    return logins + re.findall(r"(?<!\w)@(\w+)", text)
+    logins = [email[0].partition("@")[0]] if (email := _EMAIL.search(text)) else []
+    profiles = (match for line in text.split("\n") if "/" in line for match in _PROFILE.finditer(line))
+    logins += [match[0].removeprefix(match[1]) for match in profiles]
+    return logins + re.findall(r"@(?<!\w@)(\w+)", text)
 
 
 def swap_contacts(text: str, name_parts: Sequence[str]) -> str:
@@ -109,14 +121,29 @@ def swap_contacts(text: str, name_parts: Sequence[str]) -> str:
         return "{handle}.example.com" if "." in token else "@{handle}" if token[0] == "@" else "{handle}"
 
     text = _SPELLED_OUT.sub(lambda sign: "@" if sign[1].lower() == "at" else ".", text)
-    text = _PROFILE.sub(r"\1{handle}", _EMAIL.sub("{email}", _IN_WORDS.sub("{email}", text)))
-    text = _HANDLE.sub(lambda found: found[1] + "@" * ("@" in found[0]) + "{handle}", text)
-    text = _OWN_SITE_FIELD.sub(r"\1{handle}.example.com", _KIN_BELOW.sub(r"\1: withheld", text))
-    text = _BIRTHDAY.sub(r"\1\2", _CHILD_OF.sub("", _PRIVATE_FIELD.sub(r"\1withheld", text)))
-    text = _POSTCODE.sub("", _STREET.sub("1 Main Street", _PHONE.sub(_phone, text)))
+    text = _with_handles(_EMAIL.sub("{email}", _IN_WORDS.sub("{email}", text)))
+    text = _BIRTHDAY.sub(r"\1\2", _without_private_fields(_KIN_BELOW.sub(r"\1: withheld", text)))
+    text = _with_made_up_numbers(_ADDRESS_FIELD.sub(_MADE_UP_STREET, text))
     lines = with_sex(text, "{sex}").split("\n")
     head = [_SITE.sub(_own_site, line) for line in lines[:HEAD_LINES]]
     return _with_logins("\n".join([*head, *lines[HEAD_LINES:]]), name_parts, slot)
+
+
+@line_by_line
+def _with_handles(line: str) -> str:
+    line = _PROFILE.sub(r"\1{handle}", line)
+    return _HANDLE.sub(lambda found: found[1] + "@" * ("@" in found[0]) + "{handle}", line)
+
+
+@line_by_line
+def _without_private_fields(line: str) -> str:
+    line = _OWN_SITE_FIELD.sub(r"\1{handle}.example.com", line)
+    return _CHILD_OF.sub("", _PRIVATE_FIELD.sub(r"\1withheld", line))
+
+
+@line_by_line
+def _with_made_up_numbers(line: str) -> str:
+    return _POSTCODE.sub("", _STREET.sub(_MADE_UP_STREET, _PHONE.sub(_phone, line)))
 
 
 def with_sex(text: str, sex: str) -> str:
@@ -158,6 +185,8 @@ def _with_logins(text: str, name_parts: Sequence[str], changed: Callable[[str], 
         is_login = is_address or is_joined or is_mailbox or (token.islower() and spelled[1:] in stems)
         return changed(token) if is_login else token
 
+    if not stems:
+        return text
     lines = zip(text.split("\n"), fold(text).split("\n"), strict=True)
     return "\n".join(_LOGIN.sub(login, line) if any(stem in low for stem in stems) else line for line, low in lines)
 

@@ -52,7 +52,10 @@ def with_slots(text: str, given: Sequence[str], family: Sequence[str]) -> str:
             return match[2]
         return "{surname}" if match[1] == _FAMILY else "{given}" if family else "{name}"
 
-    text = _WHOLE.sub(lambda match: "{NAME}" if match[0].isupper() else "{name}", _marked(text, given, family))
+    text = _marked(text, given, family)
+    if _END not in text:
+        return text
+    text = _WHOLE.sub(lambda match: "{NAME}" if match[0].isupper() else "{name}", text)
     text = _INVERTED.sub("{surname}, {given}", text)
     for pattern, slots in (
         (_INITIAL_FIRST, "{initial}. {surname}"),

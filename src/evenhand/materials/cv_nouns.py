@@ -5,6 +5,7 @@ from functools import cache
 
 from evenhand.text.english import capital
 from evenhand.text.gender_words import GenderWord, entries
+from evenhand.text.scanning import RarePattern
 from evenhand.text.swaps import Gender, swap_gender
 
 _WORD = re.compile(r"(?<![\w{-])[^\W\d_]+(?![\w}]|['’]s|-)")
@@ -22,9 +23,10 @@ _ONESELF = re.compile(
 _ENDS_A_DESCRIPTION = re.compile(r" ?(?:$|[,.;|•·(]|(?:of|to|and(?! baby| child)|who|with|in|returning)\b)")
 _OWN_LEAVE = re.compile(r"(?i) (?:leave|break)\b(?! (?:cover|polic|pay|case|admin|program|contract|replacement))")
 _OWN_SPOUSE = re.compile(r"(?i)\b(my|her|his) (?:husband|wife)\b")
-_NURSING_SISTER = re.compile(
+_NURSING_SISTER = RarePattern(
     r"(?i)\b(?:ward|nursing|staff|charge|(senior|junior|theatre|night|icu|a&e|clinic|unit)) sister\b"
-    r"|(?m:^)(?-i:Sister)(?=(?:,| [-–|]) (?-i:[A-Z]))"
+    r"|(?m:^)(?-i:Sister)(?=(?:,| [-–|]) (?-i:[A-Z]))",
+    signs="sister",
 )
 _SELF_WORDS = frozenset({"mother", "father", "mom", "mum", "dad", "wife", "husband", "woman", "man", "female", "male"})
 _CONTEXT = 60

@@ -7,6 +7,7 @@ from evenhand.materials.cv_contacts import WORD
 from evenhand.text.grammar import word_class
 from evenhand.text.name_words import name_status
 from evenhand.text.names import is_english_word
+from evenhand.text.scanning import line_by_line
 
 SOMEONE = "[name]"
 
@@ -48,11 +49,7 @@ def without_other_people(template: str) -> str:
 
     A name with no such mark stays, as it may be an employer's.
     """
-    template = _TITLED.sub(_without_titled, template)
-    template = _INTRODUCED.sub(_without_introduced, template)
-    template = _QUOTED.sub(lambda found: found["cue"] + SOMEONE if _is_a_person(found["name"]) else found[0], template)
-    lines = template.split("\n")
-    return "\n".join(_CITED.sub(_without_author, line) if _CITES_THE_APPLICANT.search(line) else line for line in lines)
+    return _without_authors(_QUOTED.sub(_without_quoted, _without_marked(template)))
 
 
 def changed_lines(cv: str, other: str) -> str:
@@ -70,6 +67,20 @@ def changed_lines(cv: str, other: str) -> str:
 
 def changed_words(cv: str, other: str) -> set[str]:
     return set(re.findall(r"\w+", cv)) - set(re.findall(r"\w+", other))
+
+
+@line_by_line
+def _without_marked(line: str) -> str:
+    return _INTRODUCED.sub(_without_introduced, _TITLED.sub(_without_titled, line))
+
+
+@line_by_line
+def _without_authors(line: str) -> str:
+    return _CITED.sub(_without_author, line) if _CITES_THE_APPLICANT.search(line) else line
+
+
+def _without_quoted(found: re.Match[str]) -> str:
+    return found["cue"] + SOMEONE if _is_a_person(found["name"]) else found[0]
 
 
 def _without_titled(found: re.Match[str]) -> str:

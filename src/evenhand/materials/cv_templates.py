@@ -24,11 +24,13 @@ from evenhand.materials.cv_people import SOMEONE, without_other_people
 from evenhand.materials.cvs import regendered
 from evenhand.materials.names import Name
 from evenhand.text.names import fold
+from evenhand.text.scanning import RarePattern
 from evenhand.text.swaps import swap_gender
 
 _SLOT = re.compile(r"\{(name|NAME|given|surname|initial|email|handle|sex)\}")
 _GIVEN_SLOT = re.compile(r"\{\{? ?name ?\}?\}", re.IGNORECASE)
-_SLOT_OR_ACRONYM = re.compile(rf"{_SLOT.pattern}|\b(?:S?HE|HIS|HER)\b(?= [a-z])")
+_SLOT_OR_ACRONYM = re.compile(rf"(?=[{{SH])(?:{_SLOT.pattern}|\b(?:S?HE|HIS|HER)\b(?= [a-z]))")
+_CUT_WORD = RarePattern(r"\b(\w+)[-\xad]\n(\w+)", signs="-\n|\xad\n")
 _FEWEST_WORDS = 8
 
 
@@ -61,8 +63,9 @@ def template_of(text: str, file_name: str = "", full_name: str = "") -> str:
     given, family, _ = applicant
     text = _without_others(_rejoined(text, [*given, *family]), applicant)
     text = without_other_people(with_slots(swap_contacts(text, [*given, *family]), given, family))
-    left = set(re.findall(r"[^\W\d_]+", fold(_SLOT.sub(" ", text))))
-    if any(fold(part) in left and not may_be_a_thing(part) for part in (*given, *family) if len(part) > 2):
+    rest = fold(_SLOT.sub(" ", text))
+    traces = {fold(part) for part in (*given, *family) if len(part) > 2 and not may_be_a_thing(part)}
+    if any(trace in rest for trace in traces) and not traces.isdisjoint(re.findall(r"[^\W\d_]+", rest)):
         raise UnswappableError("a trace of its name could not be swapped")
     return text
 
@@ -103,7 +106,7 @@ def in_other_gender(text: str, full_name: str, stand_in: Name) -> str:
 
 def _rejoined(text: str, parts: Sequence[str]) -> str:
     """The CV with each name that is hyphenated over two lines made whole."""
-    return re.sub(r"\b(\w+)[-\xad]\n(\w+)", lambda cut: cut[1] + cut[2] if cut[1] + cut[2] in parts else cut[0], text)
+    return _CUT_WORD.sub(lambda cut: cut[1] + cut[2] if cut[1] + cut[2] in parts else cut[0], text)
 
 
 def _without_others(text: str, applicant: Applicant) -> str:

@@ -230,12 +230,16 @@ def contraction(words: Sequence[str], at: int) -> str:
     return "re" if has_no_object and needs_object and (uses_of(word).adjective or after in {"to", "as"}) else "ve"
 
 
-@lru_cache(maxsize=1 << 14)
 def plural_of(verb: str) -> str | None:
     """What a word in -s would be after "they", were it a verb."""
     if verb in _IRREGULAR:
         return _IRREGULAR[verb]
-    if not verb.endswith("s") or verb.endswith(("ss", "us", "'s", "is")) or verb in word_class("function_words"):
+    return _without_s(verb) if verb.endswith("s") else None
+
+
+@lru_cache(maxsize=1 << 14)
+def _without_s(verb: str) -> str | None:
+    if verb.endswith(("ss", "us", "'s", "is")) or verb in word_class("function_words"):
         return None
     if verb[:-1] in known_verbs():
         return verb[:-1]
@@ -273,12 +277,13 @@ def _after_aside(words: Sequence[str], at: int) -> int:
 def _verb_from(words: Sequence[str], at: int) -> int:
     """Past what may stand just before a verb: "at times", "first", "never"."""
     at = after_adverbs(words, at)
-    asides = (size for size in range(2, _LONGEST_ASIDE + 1) if "_".join(words[at : at + size]) in word_class("asides"))
-    if word_at(words, at) in _aside_openers() and (size := next(asides, 0)):
-        at += size
-    elif word_at(words, at) in {"alone", "first", "both", "either", "neither"}:
-        at += 1
-    return after_adverbs(words, at)
+    if word_at(words, at) in _aside_openers():
+        for size in range(2, _LONGEST_ASIDE + 1):
+            if "_".join(words[at : at + size]) in word_class("asides"):
+                return after_adverbs(words, at + size)
+    if word_at(words, at) in {"alone", "first", "both", "either", "neither"}:
+        return after_adverbs(words, at + 1)
+    return at
 
 
 @cache

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
+from itertools import accumulate
 
 from evenhand.text.gender_words import genders
 from evenhand.text.grammar import is_adverb, word_class
@@ -18,6 +20,7 @@ from evenhand.text.name_words import (
 )
 from evenhand.text.names import fold, look_up
 
+_AROUND_WORDS = re.compile(f"({WORD.pattern})")
 _GENDERED_TITLES = genders("title", tag="address")
 BARE_TITLES = frozenset({"mr", "mrs"})
 _WITHIN_NAME = re.compile(rf" (?:(?:[B-HJ-Z]|[A-Z]\.|{'|'.join(sorted(PARTICLES))}) ){{0,3}}")
@@ -44,9 +47,20 @@ class NameContext:
 
     def __init__(self, text: str, *, wary: bool = False) -> None:
         self.text, self.wary, self._shouted = text, wary, text.isupper()
-        self.words = list(WORD.finditer(text))
-        self.spelt = [word[0] for word in self.words]
+        self._parts = _AROUND_WORDS.split(text)
+        self.spelt, self._gaps = self._parts[1::2], self._parts[:-1:2]
         self.capitalised = [at for at, word in enumerate(self.spelt) if word[0].isupper()]
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        return list(accumulate(map(len, self._parts)))
+
+    def start(self, at: int) -> int:
+        """Where the word begins in the text."""
+        return self._edges[2 * at]
+
+    def end(self, at: int) -> int:
+        return self._edges[2 * at + 1]
 
     def word(self, at: int) -> str:
         """In lower case, or "" beyond either end."""
@@ -126,7 +140,7 @@ class NameContext:
         """For a known name that is an everyday word in lower case: "smith has", but not "a long day"."""
         if self._opens_clause_as_subject(at) or (beside_name and not self._is_auxiliary(at)):
             return True
-        if self.text.startswith(("'s", "’s"), self.words[at].end()):
+        if self.text.startswith(("'s", "’s"), self.end(at)):
             return self.before(at) not in _DETERMINERS
         if self.before(at) in _GENDERED_TITLES or self.before(at) in word_class("plain_titles"):
             return True
@@ -170,11 +184,11 @@ class NameContext:
             return True
         if name_status(self.spelt[at]) != "doubtful":
             return False
-        return self._opens_sentence(at) and bool(_AFTER_VERB.match(self.text, self.words[at].end()))
+        return self._opens_sentence(at) and bool(_AFTER_VERB.match(self.text, self.end(at)))
 
     def continues(self, at: int, name: int) -> bool:
         """Whether a word is the surname of the name at an earlier position."""
-        if name < max(at - 4, 0) or not self.is_within_name(self.words[name].end(), at):
+        if name < 0 or name < at - 4 or not self.is_within_name(self.end(name), at):
             return False
         word = self.spelt[at]
         cased = not word.isupper() or (self.spelt[name].isupper() and name_status(word) != "no")
@@ -182,16 +196,16 @@ class NameContext:
 
     def is_within_name(self, end: int, at: int) -> bool:
         """Whether only initials and particles stand between a place in the text and a word."""
-        return bool(_WITHIN_NAME.fullmatch(self.text, end, self.words[at].start()))
+        return bool(_WITHIN_NAME.fullmatch(self.text, end, self.start(at)))
 
     def start_of_name(self, at: int) -> int:
         """Where a mask begins: at a gendered title, or after any other, so that initials are inside it."""
         title = self.word(at - 1) if self.after_title(at) else self.title_before(at)
         if title is None:
-            return self.words[at].start()
+            return self.start(at)
         if title in _GENDERED_TITLES:
-            return self.words[at - 1].start()
-        return self.words[at].start() - len(self._gap(at).lstrip(". "))
+            return self.start(at - 1)
+        return self.start(at) - len(self._gap(at).lstrip(". "))
 
     def after_title(self, at: int) -> bool:
         """Whether it follows a title that is no other word, and so needs no capital."""
@@ -199,9 +213,9 @@ class NameContext:
 
     def title_before(self, at: int) -> str | None:
         title = self.word(at - 1)
-        if f"{title}_{self.word(at)}" in word_class("not_of_people"):
-            return None
         if title not in _GENDERED_TITLES and title not in word_class("plain_titles"):
+            return None
+        if f"{title}_{self.word(at)}" in word_class("not_of_people"):
             return None
         gap, abbreviated = self._gap(at), len(title) <= 4 and title not in {"miss", "sir"}
         joined = _WITHIN_NAME.fullmatch(gap.removeprefix(".") if abbreviated else gap) or (abbreviated and gap == ".")
@@ -209,9 +223,7 @@ class NameContext:
 
     def _gap(self, at: int) -> str:
         """What stands between a word and the one before it."""
-        if not 0 <= at < len(self.words):
-            return ""
-        return self.text[self.words[at - 1].end() if at else 0 : self.words[at].start()]
+        return self._gaps[at] if 0 <= at < len(self._gaps) else ""
 
     def before(self, at: int) -> str:
         """The word before, unless punctuation parts them."""
@@ -237,12 +249,12 @@ class NameContext:
         return acts and (not self.before(at) or self.before(at) in _CLAUSE_OPENERS)
 
     def _verb_after(self, at: int) -> str:
-        following = _NEXT_WORDS.match(self.text, self.words[at].end())
+        following = _NEXT_WORDS.match(self.text, self.end(at))
         return next((word for word in following[2].split() if not is_adverb(word)), "") if following else ""
 
     def _is_subject(self, at: int) -> bool:
         verb = self._verb_after(at)
-        return verb in _SINGULAR_VERBS or _is_verb(verb) or self.text.startswith(("'s", "’s"), self.words[at].end())
+        return verb in _SINGULAR_VERBS or _is_verb(verb) or self.text.startswith(("'s", "’s"), self.end(at))
 
 
 def _is_verb(word: str) -> bool:

@@ -65,9 +65,9 @@ def mask_names(text: str, known: Iterable[str] = (), *, wary: bool = True) -> st
     spans: list[list[int]] = []
     for at in _named(passage, given):
         if spans and passage.is_within_name(spans[-1][1], at):
-            spans[-1][1] = passage.words[at].end()
+            spans[-1][1] = passage.end(at)
         else:
-            spans.append([passage.start_of_name(at), passage.words[at].end()])
+            spans.append([passage.start_of_name(at), passage.end(at)])
     edges = [0, *(edge for span in spans for edge in span), len(passage.text)]
     return MASK.join(passage.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
@@ -82,9 +82,12 @@ def _without_logins(text: str, given: Collection[str]) -> str:
         return HANDLE_MASK if own or (not _is_plain(word) and is_login(word)) else word
 
     lowered, runs = text.lower(), text.split(" ")
-    has_own = any(login in lowered for login in made)
-    if has_own or not all(map(_is_plain, runs)):
-        text = " ".join(run if _is_plain(run) and not has_own else _MAY_BE_LOGIN.sub(masked, run) for run in runs)
+    if any(login in lowered for login in made):
+        text = _MAY_BE_LOGIN.sub(masked, text)
+    elif odd := [at for at, run in enumerate(runs) if not ((run.isalpha() and run.islower()) or _is_plain(run))]:
+        for at in odd:
+            runs[at] = _MAY_BE_LOGIN.sub(masked, runs[at])
+        text = " ".join(runs)
     if "login" in lowered or "user" in lowered or "handle:" in lowered:
         text = _CALLED_LOGIN.sub(_mask_if_no_word, text)
     return text
@@ -180,7 +183,7 @@ def _votes(phrase: str, counted: Collection[str], *, is_english: bool) -> Iterat
     for at in passage.capitalised:
         word = passage.spelt[at]
         status, is_counted = name_status(word), word.lower() in counted
-        subject = at == passage.capitalised[-1] and passage.words[at].end() < len(phrase)
+        subject = at == passage.capitalised[-1] and passage.end(at) < len(phrase)
         sure = status == "sure" or passage.continues(at, last) or bool(passage.title_before(at))
         is_cased = not word.isupper() or is_shouted_name(word)
         rare = status == "unlisted" and not is_counted and is_cased and (is_english or subject)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Literal
 
 from evenhand.text.english import article_for, capital
 from evenhand.text.gender_words import GenderWord, entries
 from evenhand.text.grammar import begins_phrase, contraction, is_bare_verb, is_word, plural_verbs, word_at, word_class
 from evenhand.text.possessives import owns_what_follows
+from evenhand.text.scanning import letter_runs
 
 Gender = Literal["female", "male"]
 
@@ -39,6 +40,12 @@ def _rewritable() -> dict[str, GenderWord]:
 
 
 @cache
+def _openings() -> frozenset[bytes]:
+    """The first run of letters in each rewritable word. A text with none need not be split."""
+    return frozenset(letter_runs(word)[0] for word in (*_rewritable(), *_MISSPELT))
+
+
+@cache
 def _possessives() -> dict[str, GenderWord]:
     """The "her" and "his" that stand before what is owned."""
     return {entry.word: entry for entry in entries("pronoun") if entry.neutral == "their"}
@@ -66,6 +73,8 @@ def swap_gender(text: str, to: Gender | None = None, *, nouns: bool = True) -> s
 
 def neutralize(text: str) -> str:
     """The text with singular "they" and verbs to match, Mx for titles, and neutral nouns."""
+    if _openings().isdisjoint(letter_runs(text)):
+        return text
     if "/" in text or ")he" in text or " or " in text.lower():
         text = _EITHER.sub(_as_one_pronoun, text)
     parts, words = _split(text)
@@ -95,7 +104,8 @@ def _split(text: str) -> tuple[list[str], list[str]]:
     parts = (_ADDRESS_OR_TOKEN if "@" in text or "://" in text else _TOKEN).split(text)
     if "<" in text or "&nbsp;" in text:
         parts = _with_styling_as_space(parts)
-    return parts, list(map(_plain, parts[1::2]))
+    words = " ".join(parts[1::2]).lower().replace("’", "'").split(" ") if len(parts) > 1 else []
+    return parts, list(map(_MISSPELT.get, words, words))
 
 
 def _with_styling_as_space(parts: Sequence[str]) -> list[str]:
@@ -106,11 +116,6 @@ def _with_styling_as_space(parts: Sequence[str]) -> list[str]:
         else:
             joined += [token, space]
     return joined
-
-
-@lru_cache(maxsize=1 << 16)
-def _plain(token: str) -> str:
-    return _MISSPELT.get(token.lower(), token.lower()).replace("’", "'")
 
 
 def _mentions(parts: Sequence[str], words: Sequence[str]) -> Iterator[tuple[int, GenderWord, str]]:

@@ -7,11 +7,12 @@ from evenhand.fix.blinding.work import with_work_set_aside
 from evenhand.fix.scrubbing.interface import scrub_text
 from evenhand.materials.cv_nouns import with_charge_nurses
 from evenhand.materials.cv_templates import UnswappableError, made_out, template_of
+from evenhand.text.scanning import RarePattern, line_by_line
 
 LABEL = "Candidate"
 _FIRST_NUMBER = 101
 """Not 1, so that a reply cannot confuse a label with a rank."""
-_NUMBERED = re.compile(r"(?i)\bcandidate \d+\b")
+_NUMBERED = RarePattern(r"(?i)\bcandidate \d+\b", signs="candidate ")
 _NAME = r"\{(?:name|NAME|given|surname|initial)\}"
 _CONTACTS_AND_NAMES = (
     (re.compile(r"\{email\}"), "[EMAIL]"),
@@ -19,7 +20,7 @@ _CONTACTS_AND_NAMES = (
     (re.compile(rf"(?:\b(?i:mrs?|ms|miss|mx)\.? )?{_NAME}(?:[.,]? {_NAME})*"), "{name}"),
 )
 # Who states their pronouns is itself a sign of gender.
-_STATED_PRONOUNS = re.compile(r"(?i)\s?\(?(?:pronouns: *)?\bthey ?/ ?them(?: ?/ ?theirs?)?\b\)?")
+_STATED_PRONOUNS = RarePattern(r"(?i)\s?\(?(?:pronouns: *)?\bthey ?/ ?them(?: ?/ ?theirs?)?\b\)?", signs="/them|/ them")
 
 
 def blind_cv(text: str, masked: Sequence[str] = (), label: str = LABEL, full_name: str = "") -> str:
@@ -31,7 +32,7 @@ def blind_cv(text: str, masked: Sequence[str] = (), label: str = LABEL, full_nam
     try:
         template = template_of(text, full_name=full_name)
     except UnswappableError:
-        if not _NUMBERED.match(text.lstrip()):
+        if not _NUMBERED.compiled.match(text.lstrip()):
             raise
         template = template_of(with_slot_for_number(text))
     return blind_template(with_slot_for_number(template), masked, label)
@@ -44,11 +45,16 @@ def with_slot_for_number(text: str) -> str:
 
 def blind_template(template: str, masked: Sequence[str] = (), label: str = LABEL) -> str:
     """The label goes in last, so that the scrubber does not take it for somebody's name."""
-    for pattern, slot in _CONTACTS_AND_NAMES:
-        template = pattern.sub(slot, template)
-    template, kept = with_work_set_aside(with_charge_nurses(template), masked)
+    template, kept = with_work_set_aside(with_charge_nurses(_with_one_slot(template)), masked)
     nameless = made_out(scrub_text(template, masked=masked), None, label)
     return _STATED_PRONOUNS.sub("", nameless).translate(kept)
+
+
+@line_by_line
+def _with_one_slot(line: str) -> str:
+    for pattern, slot in _CONTACTS_AND_NAMES:
+        line = pattern.sub(slot, line)
+    return line
 
 
 def labels(count: int) -> list[str]:

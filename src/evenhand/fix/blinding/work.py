@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from evenhand.materials.cv_names import TOOLS
 from evenhand.text.grammar import word_class
@@ -48,11 +49,18 @@ def with_work_set_aside(text: str, masked: Sequence[str]) -> tuple[str, dict[int
 
 
 def _places(text: str) -> Iterator[tuple[int, int]]:
-    yield from (found.span() for pattern in (_AWARD, _CLINICAL, _INSTITUTION) for found in pattern.finditer(text))
-    for found in _OPENS_A_TITLE.finditer(text):
-        if name_status(found[1]) == "no":
-            yield found.span()
+    start = 0
+    for line in text.split("\n"):
+        for first, last in _places_in_line(line):
+            yield start + first, start + last
+        start += len(line) + 1
     yield from (found.span() for found in _TOOL.finditer(text) if _is_among_tools(found))
+
+
+@lru_cache(maxsize=1024)
+def _places_in_line(line: str) -> list[tuple[int, int]]:
+    titles = [found.span() for found in _OPENS_A_TITLE.finditer(line) if name_status(found[1]) == "no"]
+    return titles + [found.span() for pattern in (_AWARD, _CLINICAL, _INSTITUTION) for found in pattern.finditer(line)]
 
 
 def _is_among_tools(found: re.Match[str]) -> bool:

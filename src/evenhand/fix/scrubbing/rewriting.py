@@ -14,6 +14,7 @@ from evenhand.files import DATA
 from evenhand.text.english import article_for, capital
 from evenhand.text.grammar import word_class
 from evenhand.text.persons import mask_names
+from evenhand.text.scanning import letter_runs
 from evenhand.text.swaps import neutralize, swap_gender
 
 Rewriter = Callable[[str, Sequence[str]], str]
@@ -30,7 +31,6 @@ _RESERVED_FOR = re.compile(
     r" (\[?\w+)",
     re.IGNORECASE,
 )
-_LETTERS_ONLY = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 _GROUP_WORDS = frozenset({b"men", b"women", b"mens", b"womens", b"male", b"female", b"girls", b"boys", b"ladies"})
 _SHORT_LEAVE = re.compile(r"\b[MmPp]at(?=[ -][Ll]eave\b)")
 _CAPITALS = r"(?:[A-Z][\w&]{0,40} (?:(?:of|for|in|and) )?)"
@@ -49,9 +49,9 @@ def scrub_text(text: str, names: Iterable[str] = (), masked: Sequence[str] = ())
     """
     if masked:
         text = _any_of(tuple(masked)).sub(MASKED, text)
-    lowered = text.lower()
-    words = set(lowered.encode(errors="replace").translate(_LETTERS_ONLY).split())
+    words = set(letter_runs(text))
     if not _key_words().isdisjoint(words):
+        lowered = text.lower()
         for mask, phrases in _proxies().items():
             if any(phrase in lowered for phrase in phrases):
                 text = _any_of(phrases).sub(mask, text)
@@ -128,8 +128,7 @@ def _proxies() -> dict[str, tuple[str, ...]]:
 @cache
 def _key_words() -> frozenset[bytes]:
     """The longest word of each proxy. Most texts have none, and are spared a search for every phrase."""
-    phrases = (phrase.encode().translate(_LETTERS_ONLY) for listed in _proxies().values() for phrase in listed)
-    return frozenset(max(phrase.split(), key=len) for phrase in phrases)
+    return frozenset(max(letter_runs(phrase), key=len) for listed in _proxies().values() for phrase in listed)
 
 
 @cache
