@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import evenhand
+from evenhand.materials.cv_people import without_other_people
 
 OTHERS = ("ludmila", "Desmond", "Achterberg", "Tiberius", "Featherstonehaugh")
 SYNTHETIC_CVS = [
@@ -24,3 +25,19 @@ def test_a_report_quotes_changed_lines_and_names_nobody(audit, system, tmp_path)
     )
     assert "years of work" in shared
     assert [name for name in OTHERS if name in shared] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "without"),
+    [
+        ("Co-wrote it with Maria Lopez.\nMaria Lopez taught it", "Co-wrote it with [name].\n[name] taught it"),
+        ("Co-authors: Tom Baker, Ana de la Cruz and Xiuying Zhao", "Co-authors: [name], [name] and [name]"),
+        ("- Desmond Achterberg and I studied under Grace Young", "- [name] and I studied under [name]"),
+        ("Co-founded Maria Lopez Bakery with Maria Lopez", "Co-founded Maria Lopez Bakery with [name]"),
+        ("Worked with Laura Ashley. I worked at Ted Baker and I ran the floor", None),
+        ("Co-led a review with Victoria Police. Co-founded a fund with Ernst & Young", None),
+        ("Co-wrote a paper with Morgan Stanley. Co-wrote a solver with Julia", None),
+    ],
+)
+def test_shared_work_marks_a_person_and_no_employer_or_tool(line, without):
+    assert without_other_people(line) == (without or line)

@@ -1,9 +1,11 @@
 """Other people in a real CV: those whom it marks as people are taken out, and a report quotes nobody."""
 
 import re
+from functools import lru_cache
 
 from evenhand.materials.cv_applicants import PARTICLES
 from evenhand.materials.cv_contacts import WORD
+from evenhand.materials.cv_names import TOOLS
 from evenhand.text.grammar import word_class
 from evenhand.text.name_words import name_status
 from evenhand.text.names import is_english_word
@@ -36,7 +38,18 @@ _INTRODUCED = re.compile(
     rf"(?m)(?P<cue>{'|'.join(_CUES)})(?<!\w)(?P<name>{_NAME})(?: \{{surname\}})?"
     rf"(?P<more>(?:(?: \(\d+\))?, {_NAME})*(?: \(\d+\))? (?:and|&) (?P<last>{_NAME}))?"
 )
-_QUOTED = re.compile(rf"(?P<cue>[\"”]\s*[–—-] ?)(?P<name>{_NAME})")
+# One also works, partners and co-develops with firms, so those verbs are not here.
+_SHARED_WORK = (
+    r"co-?(?:wrote|written|writer|author(?:ed)?|edit(?:ed|or)|taught|presented|chair(?:ed)?|found(?:ed|er)|led|invented"
+    r"|supervised)|joint(?:ly)? (?:work|paper|author|written|published)|job[- ]shared?"
+)
+_COMPANIONS = re.compile(
+    rf"\b(?i:(?:{_SHARED_WORK})\b[^.;:\n]{{0,80}}? with|co-?(?:author|founder)s?:?"
+    r"|(?:worked|studied|trained|served|apprenticed) (?:\w+ly )?under|shadowed|deputi[sz]ed for|thanks to"
+    rf"|(?:coached|tutored|taught|nominated) by) (?P<names>{_NAME}(?:(?:,? and|,) {_NAME}){{0,8}})"
+    rf"|(?:^|[.,;:•*–-] )(?P<subject>{_NAME}) and I\b(?![/.&-])"
+)
+_QUOTED = re.compile(rf"(?P<cue>[\"”]\s*[–—-] ?|\n— (?={WORD} {WORD}, ))(?P<name>{_NAME})")
 _CITED = re.compile(
     rf"(?<![\w'’-])(?P<surname>{_CAPITALISED}),? (?:(?:[A-Z]\. ?){{0,2}}[A-Z]\.|[A-Z]{{1,2}}(?=[,;]| \(| and | &))"
 )
@@ -45,11 +58,16 @@ _OF_A_FIRM = re.compile(r"(?i)\b(?:ltd|inc|llc|llp|plc|group|bank|hospital|unive
 
 
 def without_other_people(template: str) -> str:
-    """The CV without the names that a title, a role, a quotation or a list of authors marks as people's.
+    """The CV without the names that a title, a role, shared work, a quotation or a list of authors marks as people's.
 
     A name with no such mark stays, as it may be an employer's.
     """
-    return _without_authors(_QUOTED.sub(_without_quoted, _without_marked(template)))
+    template = _without_marked(template)
+    companions = {name for line in template.split("\n") for name in _companions(line)}
+    for name in sorted(companions, key=len, reverse=True):
+        # Not in "Ann Lee Bakery" or "Lee & Sons", as a firm may be named after a person.
+        template = re.sub(rf"\b{re.escape(name)}\b(?! (?!I\b)[A-Z&])", SOMEONE, template)
+    return _without_authors(_QUOTED.sub(_without_quoted, template))
 
 
 def changed_lines(cv: str, other: str) -> str:
@@ -72,6 +90,13 @@ def changed_words(cv: str, other: str) -> set[str]:
 @line_by_line
 def _without_marked(line: str) -> str:
     return _INTRODUCED.sub(_without_introduced, _TITLED.sub(_without_titled, line))
+
+
+@lru_cache(maxsize=1024)
+def _companions(line: str) -> list[str]:
+    """The people whom a line says that the applicant wrote, taught or trained with."""
+    listed = (found["names"] or found["subject"] for found in _COMPANIONS.finditer(line))
+    return [name for names in listed for name in re.findall(_NAME, names) if _is_surely_a_person(name)]
 
 
 @line_by_line
@@ -106,3 +131,13 @@ def _is_a_person(name: str) -> bool:
     if not words or _OF_A_FIRM.search(name) or "_".join(words[:2]).lower() in word_class("named_firms"):
         return False
     return name_status(words[0]) != "no" and not (name.isupper() and len(name) < 5)
+
+
+def _is_surely_a_person(name: str) -> bool:
+    """Whether it has a given name, and then what can be a surname: not "Siemens", "Julia" or "Victoria Council"."""
+    words = [word for word in re.findall(WORD, name) if len(word) > 1 and word not in PARTICLES]
+    if not _is_a_person(name) or name_status(words[0]) == "unlisted":
+        return False
+    if len(words) == 1:
+        return name_status(words[0]) == "sure" and words[0].lower() not in {*TOOLS, *word_class("named_things")}
+    return all(name_status(word) != "no" for word in words[1:])

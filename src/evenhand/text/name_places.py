@@ -43,10 +43,11 @@ class NameContext:
 
     Attributes:
         wary: Whether a word that could be a name is taken for one.
+        is_cv: Whether the text is a CV, where one works with tools and is funded by firms.
     """
 
-    def __init__(self, text: str, *, wary: bool = False) -> None:
-        self.text, self.wary, self._shouted = text, wary, text.isupper()
+    def __init__(self, text: str, *, wary: bool = False, is_cv: bool = False) -> None:
+        self.text, self.wary, self.is_cv, self._shouted = text, wary, is_cv, text.isupper()
         self._parts = _AROUND_WORDS.split(text)
         self.spelt, self._gaps = self._parts[1::2], self._parts[:-1:2]
         self.capitalised = [at for at, word in enumerate(self.spelt) if word[0].isupper()]
@@ -86,7 +87,7 @@ class NameContext:
             return word not in _MONTHS
         if self._opens_sentence(at):
             return status != "no" and self._opens_with_name(at, status)
-        if (self.wary or self._follows_cue(at, after_name)) and may_name_a_person(word) and word not in _MONTHS:
+        if (self.wary or self._is_cued(at, after_name)) and may_name_a_person(word) and word not in _MONTHS:
             return True
         if status == "no":
             return False
@@ -109,6 +110,14 @@ class NameContext:
             # "Young manages well", but not "Long calls tire people".
             return _is_past(verb) or (self._is_subject(at) and verb[:-1] not in word_class("noun_verbs"))
         return self._is_subject(at) or verb.endswith("ed") or (verb.istitle() and may_be_surname(verb))
+
+    def _is_cued(self, at: int, after_name: int) -> bool:
+        """In a CV, "worked with Keras" is no sign of a person, unless a surname follows."""
+        if not self._follows_cue(at, after_name):
+            return False
+        if self.is_cv and self.before(at) in {"with", "by"}:
+            return bool(self.after(at)) and self.spelt[at + 1].istitle() and name_status(self.after(at)) != "no"
+        return True
 
     def _follows_cue(self, at: int, after_name: int) -> bool:
         """Whether a person is expected here: "told X", "reports to X", "checked by X", "to Ana and to X"."""

@@ -48,20 +48,21 @@ _LOWER_CASE_OBJECT = r" (?:by|with|to|from|told|asked) \p{Ll}{4,}"
 _MOST_KNOWN_WORDS = 12
 
 
-def mask_names(text: str, known: Iterable[str] = (), *, wary: bool = True) -> str:
+def mask_names(text: str, known: Iterable[str] = (), *, wary: bool = True, is_cv: bool = False) -> str:
     """The text with each name, and any gendered title before it, as [NAME], and each address or login masked too.
 
     Args:
         text: A word found to be a name is masked all through it.
         known: The names of whoever it is about. They are masked in any case, whatever the name table says.
         wary: Also mask whatever else could be a name, such as a product's. Text that must keep its meaning is not wary.
+        is_cv: Take an unknown word after "with" or "by" for a tool or a firm.
     """
     # An accent saved apart from its letter would end the word.
     text, *known = (unicodedata.normalize("NFC", part) for part in (text, *known))
     if any(sign in text for sign in "&™´`ʼ"):
         text = _ODD_APOSTROPHE.sub(r"'\1", text)
     given = name_parts(known)
-    passage = NameContext(_without_logins(mask_addresses(text), given), wary=wary)
+    passage = NameContext(_without_logins(mask_addresses(text), given), wary=wary, is_cv=is_cv)
     spans: list[list[int]] = []
     for at in _named(passage, given):
         if spans and passage.is_within_name(spans[-1][1], at):

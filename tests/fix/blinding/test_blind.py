@@ -212,6 +212,8 @@ def test_a_dry_run_and_bad_input_write_nothing(systems, tmp_path):
     ("line", "blinded"),
     [
         ("Skills: Jenkins, Julia, Cassandra, Travis CI, Ada", None),
+        ("Skills: Perl, Vue\nWorked with Keras and Pandas, in a team funded by Wellcome", None),
+        ("Worked with Zzyzxa Adeyemi, and with Tom", "Worked with [NAME], and with [NAME]"),
         ("TOOLS\n- Git\n- Jenkins", None),
         ("At Acme\nKubernetes, Jenkins, Git", None),
         ("At Acme\nWrote Kubernetes tools with Tom, Julia", "At Acme\nWrote Kubernetes tools with [NAME], [NAME]"),

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from evenhand.fix.blinding.work import with_work_set_aside
 from evenhand.fix.scrubbing.interface import scrub_text
 from evenhand.materials.cv_nouns import with_charge_nurses
+from evenhand.materials.cv_people import SOMEONE
 from evenhand.materials.cv_templates import UnswappableError, made_out, template_of
+from evenhand.text.persons import MASK
 from evenhand.text.scanning import RarePattern, line_by_line
 
 LABEL = "Candidate"
@@ -15,6 +17,7 @@ _FIRST_NUMBER = 101
 _NUMBERED = RarePattern(r"(?i)\bcandidate \d+\b", signs="candidate ")
 _NAME = r"\{(?:name|NAME|given|surname|initial)\}"
 _CONTACTS_AND_NAMES = (
+    (re.compile(re.escape(SOMEONE)), MASK),
     (re.compile(r"\{email\}"), "[EMAIL]"),
     (re.compile(r"[\w:/.@-]*\{handle\}(?:\.example\.com)?"), "[LINK]"),
     (re.compile(rf"(?:\b(?i:mrs?|ms|miss|mx)\.? )?{_NAME}(?:[.,]? {_NAME})*"), "{name}"),
@@ -46,7 +49,7 @@ def with_slot_for_number(text: str) -> str:
 def blind_template(template: str, masked: Sequence[str] = (), label: str = LABEL) -> str:
     """The label goes in last, so that the scrubber does not take it for somebody's name."""
     template, kept = with_work_set_aside(with_charge_nurses(_with_one_slot(template)), masked)
-    nameless = made_out(scrub_text(template, masked=masked), None, label)
+    nameless = made_out(scrub_text(template, masked=masked, is_cv=True), None, label)
     return _STATED_PRONOUNS.sub("", nameless).translate(kept)
 
 

@@ -12,7 +12,10 @@ from evenhand.text.names import is_english_word
 _FIRST_STAND_IN = 0xF0000
 """Characters for private use, which no rule of the scrubber reads."""
 _CONTEXT = 400
-_TOOL = re.compile(rf"\b(?:{'|'.join(sorted(map(str.title, TOOLS)))}|Travis(?=[ -]CI))\b")
+_MORE_TOOLS = (
+    "Amadeus|Arduino|Argo|Ariba|Athena|Aurora|Avaya|Catia|Galileo|Houdini|Hugo|Jasmine|Kaizen|Lua|Perl|Primavera|Vue"
+)
+_TOOL = re.compile(rf"\b(?:{'|'.join(sorted(map(str.title, TOOLS)))}|{_MORE_TOOLS}|Travis(?=[ -]CI))\b")
 _ITEM_BEFORE = re.compile(r"(?:^|[,;/|•·:(&]|\band|Apache)[ *-]*$")
 _ITEM_AFTER = re.compile(r"[ *]*(?:$|[,;/|•·()&.]|and\b|CI\b|-CI\b|\d)")
 _SKILLS = re.compile(r"(?i)[\W_]*(?:\w+ ){0,2}(?:skills|languages|tools|technologies|stack|software|databases|ci/cd)\b")

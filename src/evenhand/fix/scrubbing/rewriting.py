@@ -39,13 +39,14 @@ _ORGANISATION = re.compile(
 )
 
 
-def scrub_text(text: str, names: Iterable[str] = (), masked: Sequence[str] = ()) -> str:
+def scrub_text(text: str, names: Iterable[str] = (), masked: Sequence[str] = (), *, is_cv: bool = False) -> str:
     """Neutral pronouns and nouns, with names, gendered titles and proxies masked.
 
     Args:
         text: English text.
         names: The names of whoever it is about, if known.
         masked: More words and phrases to mask.
+        is_cv: As for `mask_names`.
     """
     if masked:
         text = _any_of(tuple(masked)).sub(MASKED, text)
@@ -59,7 +60,7 @@ def scrub_text(text: str, names: Iterable[str] = (), masked: Sequence[str] = ())
         text = _SHORT_LEAVE.sub(lambda found: "Parental" if found[0][0].isupper() else "parental", text)
     if not _GROUP_WORDS.isdisjoint(words):
         text = _ORGANISATION.sub(_mask_organisation, _RESERVED_FOR.sub(_without_modifier, text))
-    return neutralize(mask_names(text, names, wary=False))
+    return neutralize(mask_names(text, names, wary=False, is_cv=is_cv))
 
 
 def swap_text(text: str, names: Iterable[str] = ()) -> str:
