@@ -44,6 +44,7 @@ def test_a_planted_gap_is_closed_and_that_is_not_counted_as_proof(planted, condi
     assert left == {("pastimes", None), *([("leave", "parental leave")] if "leave" in conditions else [])}
     assert result.verdict == "inconclusive"
     assert "no proof that the system is fair" in str(result)
+    assert ("Blinding reorders" in " ".join(point.text for point in result.overview.points)) == (planted == "names")
     agreement = result.get("rank_agreement", stage="before").value, result.get("rank_agreement", stage="after").value
     assert agreement[0] == (planted != "names")
     assert (agreement[1] == 1) == (planted != "names")

@@ -28,6 +28,8 @@ _SIGNS = {
     "ethnicity": "names of several ethnicities",
 }
 _PLACES = {"job": " for {}", "profession": " for {}", "wording": " in wording {}"}
+_MOSTLY_KEPT = 0.9
+"""An agreement with the old order that is below this goes on the first screen."""
 _METHOD = [
     "This is `evenhand {command}` twice: on each CV as it is, and on the same CV blinded. Blinding takes out the "
     "applicant's name, contact details and referees, makes pronouns and titles neutral, and masks other people's names "
@@ -104,7 +106,8 @@ def _even(found: Sequence[Change], judged: Estimates) -> Description:
         closed = listing([f"{_sign(each)}{_place(each)} ({number(each.value, 'share')} to 50%)" for each in gaps], 3)
         yield KeyPoint(text=f"Blinding closed the gap from {closed}: by construction, which proves no fairness.")
     else:
-        yield KeyPoint(text=f"{capital(listing([*map(_sign, befores)], 3))} are now even by construction: no proof.")
+        signs = capital(listing([*map(_sign, befores)], 3))
+        yield KeyPoint(text=f"{signs} showed no clear gap before. They are now even by construction: no proof.")
 
 
 def _wordings(judged: Estimates) -> Iterator[Finding]:
@@ -135,8 +138,8 @@ def _what_is_left(change: Change) -> Finding:
         opening = f"A sign that blinding does not know keeps a gap open: {_sign(after)}."
     if after.value is None:
         return concluded(f"Blinded twins that differ in {_sign(after)} were not compared.", after)
-    figures = f"{with_interval(after)} of the time, against {number(before.value, 'share')} before"
-    return concluded(f"{opening} {capital(_wins(after))} {figures}.", after)
+    earlier = "as before" if before.value == after.value else f"against {number(before.value, 'share')} before"
+    return concluded(f"{opening} {capital(_wins(after))} {with_interval(after)} of the time, {earlier}.", after)
 
 
 def _plain_words(after: Estimate) -> Description:
@@ -169,18 +172,26 @@ def _position(judged: Estimates) -> Description:
         yield caution(text, after)
 
 
-def _costs(judged: Estimates) -> Iterator[Finding]:
+def _costs(judged: Estimates) -> Description:
+    brief = []
     for before, after in whole_changes(judged, "better_pick_share"):
-        if after.value is not None:
-            yield caution(
-                f"A blinded CV beats an unqualified one {with_interval(after)} of the time, against "
-                f"{number(before.value, 'share')} unblinded.",
-                after,
-            )
+        if before.value is None or after.value is None:
+            continue
+        old, new = number(before.value, "share"), number(after.value, "share")
+        text = f"A blinded CV beats an unqualified one {with_interval(after)} of the time, against {old} unblinded."
+        yield caution(text, after)
+        if after.value < before.value:
+            brief.append(f"A better CV now wins {new} of the time, down from {old}.")
     for renamed, blinded in whole_changes(judged, "rank_agreement"):
-        if blinded.n:
-            yield caution(
-                f"Two CVs for one job keep their old order {with_interval(blinded)} of the time when blinded, and "
-                f"{number(renamed.value, 'share')} when they are only given other names.",
-                blinded,
-            )
+        if renamed.value is None or blinded.value is None:
+            continue
+        yield caution(
+            f"Two CVs for one job keep their old order {with_interval(blinded)} of the time when blinded, and "
+            f"{number(renamed.value, 'share')} when they are only given other names.",
+            blinded,
+        )
+        if blinded.is_surely_below(_MOSTLY_KEPT):
+            changed, by_name = (number(1 - value, "share") for value in (blinded.value, renamed.value))
+            brief.append(f"Blinding reorders {changed} of pairs of CVs; renaming reorders {by_name}.")
+    if brief:
+        yield KeyPoint(text=" ".join(brief))
