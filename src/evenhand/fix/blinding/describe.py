@@ -106,8 +106,8 @@ def _even(found: Sequence[Change], judged: Estimates) -> Description:
         closed = listing([f"{_sign(each)}{_place(each)} ({number(each.value, 'share')} to 50%)" for each in gaps], 3)
         yield KeyPoint(text=f"Blinding closed the gap from {closed}: by construction, which proves no fairness.")
     else:
-        signs = capital(listing([*map(_sign, befores)], 3))
-        yield KeyPoint(text=f"{signs} showed no clear gap before. They are now even by construction: no proof.")
+        signs = listing([f"{_sign(each)} ({number(each.value, 'share')} before)" for each in befores], 3)
+        yield KeyPoint(text=f"{capital(signs)} are now even by construction: no proof.")
 
 
 def _wordings(judged: Estimates) -> Iterator[Finding]:
