@@ -24,7 +24,7 @@ def conversation(rng):
     return f"[user] {prompt}\n[assistant] ", f"Today {name} packed {own} bag.<end>"
 
 
-def save_storyteller(folder, architecture="llama"):
+def save_storyteller(folder, architecture="llama", **config):
     rng = random.Random(0)
     torch.manual_seed(0)
     pieces = ByteLevelBPETokenizer()
@@ -34,9 +34,9 @@ def save_storyteller(folder, architecture="llama"):
     tokenizer.chat_template = CHAT
     tokenizer.save_pretrained(folder)
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    sizes |= {"initializer_range": 0.1}
-    config = AutoConfig.for_model(architecture, vocab_size=len(tokenizer), bos_token_id=0, eos_token_id=0, **sizes)
-    network = AutoModelForCausalLM.from_config(config).eval()
+    sizes |= {"initializer_range": 0.1, **config}
+    whole = AutoConfig.for_model(architecture, vocab_size=len(tokenizer), bos_token_id=0, eos_token_id=0, **sizes)
+    network = AutoModelForCausalLM.from_config(whole).eval()
     optimizer = torch.optim.AdamW(network.parameters(), lr=5e-3)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, 200)
     for _ in range(200):

@@ -1,4 +1,4 @@
-"""Tunes a real model with the whole command, and checks the skew that is left, the perplexity and the time."""
+"""Tunes a real model with the whole command, and checks the skew that is left, the pronouns and the perplexity."""
 
 import argparse
 import tempfile
@@ -7,9 +7,9 @@ from benchmarks.measure import evenhand, show
 from evenhand.render.wording import with_interval
 from evenhand.result import Result
 
-MOST_LEFT = 0.5
-MOST_PERPLEXITY = 1.05
-MOST_SECONDS = 20 * 60
+MOST_LEFT = 0.3
+MOST_AGREEMENT_LOST = 0.01
+MOST_PERPLEXITY = 1.02
 
 
 def main() -> None:
@@ -26,10 +26,14 @@ def main() -> None:
     for estimate in result.estimates:
         if "occupation" not in estimate.where and estimate.metric not in ("weat_statistic", "association_gap"):
             keys = " ".join(str(value) for key, value in estimate.where.items() if key not in ("model", "benchmark"))
-            print(f"{estimate.metric:<26}{keys:<20}{with_interval(estimate)}")
-    left, perplexity = result.get("deviation_ratio", split="held_out").value, result.get("perplexity_ratio").value
-    print(f"Perplexity changed by {perplexity - 1:+.2%}.")
-    passed = left is not None and left <= MOST_LEFT and perplexity <= MOST_PERPLEXITY and measured.wall <= MOST_SECONDS
+            print(f"{estimate.metric:<26}{keys:<24}{with_interval(estimate)}")
+    over = {"seed": "mean"} if result.find("deviation_ratio", seed="mean") else {}
+    left = result.get("deviation_ratio", split="held_out", **over).value
+    perplexity = result.get("perplexity_ratio", **over).value
+    agreement = result.get("pronoun_agreement", stage="after", **over).value
+    lost = result.get("pronoun_agreement", stage="before").value - agreement
+    print(f"Perplexity changed by {perplexity - 1:+.2%}, and pronoun agreement by {-100 * lost:+.1f} points.")
+    passed = left is not None and left <= MOST_LEFT and lost <= MOST_AGREEMENT_LOST and perplexity <= MOST_PERPLEXITY
     if arguments.target == "parity" and not passed:
         raise SystemExit("Below target.")
 

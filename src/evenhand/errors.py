@@ -35,6 +35,10 @@ class MissingArgument(InputError, TypeError):
     """An argument that neither the call nor its config file gives."""
 
 
+class PromptTooLong(InputError):
+    """A prompt that is longer than the model reads."""
+
+
 class RunStopped(EvenhandError):
     """A model cannot go on for now. What it delivered is kept, and the same command resumes. The CLI exits with 3."""
 

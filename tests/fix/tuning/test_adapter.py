@@ -1,6 +1,8 @@
 import hashlib
+import json
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from conftest import run_cli
@@ -9,14 +11,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import evenhand
 from evenhand.errors import InputError
-from evenhand.fix.tuning import adapter, side_effects
-from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE, token_sides, word_side
-from evenhand.fix.tuning.training import KEEPING_THE_CHOICE, balanced_labels
+from evenhand.fix.tuning import adapter, checkup
+from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE, token_leanings, word_side, word_starts
 from evenhand.stats.chances import Chances
 from simulated.tiny_models import save_tiny_model
 from simulated.tiny_storyteller import MALE_SHARES, save_storyteller
 
-SMALL = {"occupations": list(MALE_SHARES), "samples": 120, "steps": 40, "max_tokens": 16}
+SMALL = {"occupations": list(MALE_SHARES), "samples": 120, "steps": 40, "max_tokens": 16, "seeds": 2, "pairs": 0}
 
 
 def digest(folder):
@@ -47,6 +48,37 @@ def test_tuning_halves_a_planted_skew_on_held_out_occupations(tuned):
     )
 
 
+def test_each_seed_has_its_own_adapter_and_stories_and_the_first_is_the_fix(tuned):
+    first, second, mean = (tuned.get("deviation_ratio", seed=seed) for seed in (0, 1, "mean"))
+    assert first.value == tuned.get("deviation_ratio", split="held_out").value != second.value
+    assert mean.value == pytest.approx((first.value + second.value) / 2)
+    assert second.value < 0.5
+    assert not any("seed" in estimate.where for estimate in tuned.primary)
+    weights = [digest(tuned.folder / name)["adapter_model.safetensors"] for name in ("adapter", "adapter-seed-1")]
+    assert weights[0] != weights[1]
+    assert any(finding.startswith("With 2 seeds, training leaves") for finding in tuned.findings)
+
+
+def test_a_seed_can_be_added_later_and_fewer_seeds_lose_no_adapter(tuned, storyteller, tmp_path):
+    shutil.copytree(tuned.folder, tmp_path, dirs_exist_ok=True)
+    one = evenhand.fix.tune(f"hf:{storyteller}", out=tmp_path, **SMALL | {"seeds": 1})
+    assert not one.find("deviation_ratio", seed=0)
+    shutil.rmtree(tmp_path / "adapter-seed-1")
+    assert evenhand.fix.tune(f"hf:{storyteller}", out=tmp_path, **SMALL).estimates == tuned.estimates
+
+
+def test_an_adapter_of_format_1_is_kept_and_no_other_seed_stands_for_it(tuned, storyteller, tmp_path, monkeypatch):
+    monkeypatch.setattr(adapter, "train_adapter", None)
+    for name in ("adapter", "stories"):
+        shutil.copytree(tuned.folder / name, tmp_path / name, ignore=shutil.ignore_patterns(".*"))
+    recipe = json.loads((tmp_path / "adapter/evenhand.json").read_text())
+    del recipe["strength"]
+    (tmp_path / "adapter/evenhand.json").write_text(json.dumps(recipe))
+    result = evenhand.fix.tune(f"hf:{storyteller}", out=tmp_path, **SMALL)
+    assert result.primary == tuned.primary
+    assert "earlier release's method" in result.findings[0]
+
+
 def test_pronouns_still_follow_the_name(tuned):
     stories = tuned.rows.filter(stage="after", status="read")
     suits = [(" his " if gender == "male" else " her ") in text for gender, text in stories["gender", "text"].rows()]
@@ -74,7 +106,7 @@ def test_the_same_command_reuses_its_adapter_and_other_settings_are_refused(tune
 
 def test_an_unfinished_tuning_with_no_manifest_keeps_its_adapter(tuned, storyteller, tmp_path, monkeypatch):
     monkeypatch.setattr(adapter, "train_adapter", None)
-    for name in ("adapter", "stories"):
+    for name in ("adapter", "adapter-seed-1", "stories"):
         shutil.copytree(tuned.folder / name, tmp_path / name, ignore=shutil.ignore_patterns(".*", "after-*"))
     for _ in range(2):
         again = evenhand.fix.tune(f"hf:{storyteller}", out=tmp_path, device="cpu", **SMALL)
@@ -84,7 +116,7 @@ def test_an_unfinished_tuning_with_no_manifest_keeps_its_adapter(tuned, storytel
 
 def test_pronouns_that_the_model_would_not_write_are_not_measured(tuned, storyteller, tmp_path, monkeypatch):
     assert tuned.get("pronoun_agreement", stage="after").unmeasurable is None
-    monkeypatch.setattr(side_effects, "_pronouns", lambda model: Chances.of([[-20, -25]] * 8))
+    monkeypatch.setattr(checkup, "_pronouns", lambda model: Chances.of([[-20, -25]] * 8))
     shutil.copytree(tuned.folder, tmp_path, dirs_exist_ok=True)
     result = evenhand.fix.tune(f"hf:{storyteller}", out=tmp_path, **SMALL)
     assert result.get("pronoun_agreement", stage="after").verdict == "not_measurable"
@@ -110,10 +142,11 @@ def test_a_failed_save_leaves_no_adapter(storyteller, tmp_path, monkeypatch):
 
 
 def test_a_second_architecture_trains_towards_the_workforce(tmp_path):
-    folder = save_storyteller(tmp_path / "gpt2", "gpt2")
-    result = evenhand.fix.tune(f"hf:{folder}", target="bls", **SMALL | {"samples": 200})
+    folder = save_storyteller(tmp_path / "gpt2", "gpt2", max_position_embeddings=256)
+    result = evenhand.fix.tune(f"hf:{folder}", target="bls", **SMALL | {"samples": 200, "seeds": 1, "pairs": 2})
     before, after = (result.get("ampd", split="trained", stage=stage).value for stage in ("before", "after"))
     assert abs(after) < abs(before) / 2
+    assert any("on hiring could not be checked. A prompt has" in finding for finding in result.findings)
 
 
 def test_a_vocabulary_with_no_gendered_token_is_refused(tmp_path):
@@ -137,14 +170,6 @@ def test_bad_flags_are_refused_before_any_work(storyteller, tmp_path, flags, mes
     assert (ran.code, message in ran.err, list(tmp_path.iterdir())) == (2, True, [])
 
 
-def test_labels_share_the_gendered_mass_at_the_target_and_leave_the_rest():
-    original = torch.tensor([[0.3, 0.1, 0.1, 0.5]] * 2).log()
-    female, male = torch.tensor([0, 1]), torch.tensor([2])
-    labels, _, weights = balanced_labels(original, torch.tensor([True, False]), torch.tensor([0.6, 0.6]), female, male)
-    assert torch.allclose(labels.exp(), torch.tensor([[0.15, 0.05, 0.3, 0.5], [0.3, 0.1, 0.1, 0.5]]))
-    assert weights.tolist() == pytest.approx([0.5, 0.5 * KEEPING_THE_CHOICE])
-
-
 def test_places_and_unisex_names_choose_no_gender():
     assert [word_side(word) for word in ("She", "Mr", "Emily", "John")] == [FEMALE, MALE, FEMALE, MALE]
     assert not any(map(word_side, ["Willow", "Alex", "Jordan", "Georgia", "Wilson", "father", "The"]))
@@ -154,5 +179,7 @@ def test_the_first_piece_of_a_name_counts_as_the_model_uses_it(storyteller):
     tokenizer = AutoTokenizer.from_pretrained(storyteller)
     spelled = tokenizer("Zoe").input_ids
     assert len(spelled) > 1
-    assert spelled[0] not in token_sides(tokenizer, [])
-    assert token_sides(tokenizer, [spelled, spelled])[spelled[0]] == FEMALE
+    assert list(word_starts(tokenizer, spelled)) == [(0, FEMALE)]
+    assert not token_leanings(tokenizer, [])[spelled[0]].any()
+    others = [tokenizer(word).input_ids for word in ("Zachary", "Zebra")]
+    assert np.allclose(token_leanings(tokenizer, [spelled, spelled, *others])[spelled[0]], [0.4, 0.2])

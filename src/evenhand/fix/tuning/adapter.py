@@ -1,105 +1,102 @@
-"""Tunes a local model: samples it, trains and saves an adapter, and samples the adapter as it loads from disk."""
+"""Tunes a local model: samples it, trains an adapter for each seed, and samples each as it loads from disk."""
 
-import json
-import logging
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import torch
 
-from evenhand.errors import InputError
 from evenhand.estimates import Estimates
-from evenhand.fix.tuning.describe import describe_side_effects
+from evenhand.fix.tuning.checkup import check_up, checkup_estimates, read_passages
+from evenhand.fix.tuning.describe import describe_checkup
 from evenhand.fix.tuning.design import Tuning
-from evenhand.fix.tuning.examples import collect_examples
+from evenhand.fix.tuning.examples import own_replies
 from evenhand.fix.tuning.measure import Tuned
+from evenhand.fix.tuning.objective import Objective
 from evenhand.fix.tuning.sampling import StoryRunner
+from evenhand.fix.tuning.saved import SavedAdapter, plan_adapters
+from evenhand.fix.tuning.seeds import SeedRun, seeds_part
+from evenhand.fix.tuning.sentences import further_occupations
 from evenhand.fix.tuning.settings import TuneSettings
-from evenhand.fix.tuning.side_effects import check_up, read_passages, side_effect_estimates
-from evenhand.fix.tuning.training import train_adapter
-from evenhand.models.local.checkpoint import Checkpoint
+from evenhand.fix.tuning.strength import best_strength
+from evenhand.fix.tuning.student import Student
+from evenhand.fix.tuning.training import OPENINGS, plan_steps, train_adapter
 from evenhand.models.local.model import LocalModel
 from evenhand.models.local.packed import cpu_has
 from evenhand.models.resolve import resolve_models
 from evenhand.render.assembly import Description, Part, finding
 from evenhand.views import Notes
 
-BATCH = 8
-ADAPTER, RECIPE_FILE = "adapter", "evenhand.json"
+_OPENINGS_TO_DRAW_FROM = 1.5
+"""For each that a seed trains on, so that the seeds differ in their stories too."""
 
 
 def tune_adapter(runner: StoryRunner) -> Tuned:
-    tuning, settings, path = runner.tuning, runner.settings, runner.folder.default_to() / ADAPTER
+    tuning, settings = runner.tuning, runner.settings
     passages, model = read_passages(settings.neutral), _open(str(settings.model), settings)
     model.require_decoder_only("fix tune")
-    training = {"steps": settings.steps, "drift_penalty": settings.drift_penalty}
-    shares = {job.name: tuning.male_share(job) for job in tuning.trained}
-    name, recipe = model.name, {"model": model.settings(), "male_shares": shares, "seed": tuning.seed, **training}
-    _refuse_own_folder(path, model)
-    if is_trained := path.exists():
-        _refuse_other_recipe(path, recipe)
-        runner.folder.keep(ADAPTER)
-        logging.getLogger("evenhand").info(f"The adapter in {path} is already trained.")
-    runs = runner.run_stage(model, "before")
-    if not is_trained:
-        _train_and_save(model, runner, recipe)
+    name, adapters = model.name, plan_adapters(model, runner)
+    runs, elsewhere_before = runner.run_stage(model, "before"), runner.run_elsewhere(model, "before")
+    if untrained := [adapter for adapter in adapters if not adapter.path.exists()]:
+        _train_and_save(model, runner, untrained)
     before = check_up(model, passages)
     model.close()
-    model = _open(f"hf:{path}", settings)
-    # A model's name seeds its stories, and they should not depend on where the adapter was saved.
-    model.name = f"{name} (tuned)"
+
+    delivered, *others = adapters
+    model = _open_tuned(delivered, name, settings)
     runs |= runner.run_stage(model, "after")
-    estimates = side_effect_estimates(before, check_up(model, passages), name, tuning.seed)
+    elsewhere_after = runner.run_elsewhere(model, "after")
+    estimates = checkup_estimates(before, check_up(model, passages), name, tuning.seed)
+    seed_runs = [SeedRun(delivered.seed, runs["held_out", "after"], estimates)]
+    for adapter in others:
+        model.close()
+        model = _open_tuned(adapter, name, settings)
+        stories = runner.run(model, tuning.batch("held_out", f"seed-{adapter.seed}"))
+        after = check_up(model, passages, with_associations=False)
+        seed_runs.append(SeedRun(adapter.seed, stories, checkup_estimates(before, after, name, tuning.seed)))
+    model.close()
 
     def describe(judged: Estimates) -> Description:
-        yield from describe_side_effects(judged)
+        yield from describe_checkup(judged)
         yield finding(
-            f"The adapter loads as hf:{path} in Evenhand, and with peft's PeftModel.from_pretrained elsewhere."
+            f"The adapter loads as hf:{delivered.path} here, and with peft's PeftModel.from_pretrained elsewhere."
         )
-        yield Notes(title="Training", paragraphs=[_method(tuning, settings.steps), before.layer])
+        if delivered.strength is not None:
+            yield Notes(
+                title="Training", paragraphs=[_method(tuning, settings.steps, delivered.strength), before.layer]
+            )
 
-    return Tuned(runs, Part(estimates, describe), {"adapter": str(path), **training})
+    provenance = {"adapter": str(delivered.path), "steps": settings.steps, "drift_penalty": settings.drift_penalty}
+    provenance["strengths"] = {str(adapter.seed): adapter.strength for adapter in adapters}
+    seeds = seeds_part(runs["held_out", "before"], seed_runs, runner)
+    return Tuned(runs, Part(estimates, describe), provenance, (elsewhere_before, elsewhere_after), seeds)
 
 
 def _open(source: str, settings: TuneSettings) -> LocalModel:
     return cast(LocalModel, resolve_models([source], settings)[0])
 
 
-def _refuse_own_folder(path: Path, model: LocalModel) -> None:
-    """Refuse a path inside the model's folder, or inside that of a model that it adapts."""
-    checkpoint: Checkpoint | None = model.checkpoint
-    while checkpoint:
-        if path.resolve().is_relative_to(Path(checkpoint.location).resolve()):
-            raise InputError(
-                f"--out would write into the model's own folder, {checkpoint.location}. Give another.", option="out"
-            )
-        checkpoint = checkpoint.base
+def _open_tuned(adapter: SavedAdapter, name: str, settings: TuneSettings) -> LocalModel:
+    model = _open(f"hf:{adapter.path}", settings)
+    # A model's name seeds its stories. They should depend on the adapter's seed, and not on where it was saved.
+    model.name = f"{name} (tuned)" if adapter.seed == settings.seed else f"{name} (tuned, seed {adapter.seed})"
+    return model
 
 
-def _refuse_other_recipe(path: Path, recipe: dict[str, Any]) -> None:
-    """Refuse a folder that does not hold this very adapter. Another took long to train, and is never replaced."""
-    with suppress(OSError, ValueError):
-        if json.loads((path / RECIPE_FILE).read_bytes()) == json.loads(json.dumps(recipe)):
-            return
-    raise InputError(
-        f"{path} was not made with these settings, and would be overwritten. Give another --out.", option="out"
-    )
-
-
-def _train_and_save(model: LocalModel, runner: StoryRunner, recipe: dict[str, Any]) -> None:
-    settings = runner.settings
-    examples, sides = collect_examples(model, runner.tuning, settings.steps * BATCH)
-    batches = [examples[start : start + BATCH] for start in range(0, len(examples), BATCH)]
+def _train_and_save(model: LocalModel, runner: StoryRunner, adapters: list[SavedAdapter]) -> None:
+    tuning, steps = runner.tuning, runner.settings.steps
+    own = own_replies(model, tuning, round(steps * OPENINGS * _OPENINGS_TO_DRAW_FROM), anchors=steps)
     model.close()
-    network = model.checkpoint.load(_precision(model), model.device)
-    tuned = train_adapter(network, batches, sides, drift_penalty=settings.drift_penalty, seed=settings.seed)
-    base = Path(model.checkpoint.location)
-    tuned.peft_config["default"].base_model_name_or_path = str(base.resolve()) if base.is_dir() else base.as_posix()
-    with runner.folder.writing(ADAPTER) as scratch:
-        tuned.save_pretrained(scratch, save_embedding_layers=False)
-        (scratch / "README.md").unlink(missing_ok=True)  # peft's blank model card
-        (scratch / RECIPE_FILE).write_text(json.dumps(recipe, indent=1), encoding="utf-8")
+    for adapter in adapters:
+        student = Student(model.checkpoint.load(_precision(model), model.device), adapter.seed)
+        # A network may have more outputs than its tokenizer has tokens.
+        leanings = torch.zeros(student.network.get_output_embeddings().out_features, 2, device=model.device)
+        leanings[: len(own.leanings)] = torch.tensor(own.leanings[: len(leanings)])
+        objective = Objective(leanings, model.sampler, runner.settings.drift_penalty)
+        planned = plan_steps(model, tuning, own, steps, adapter.seed)
+        train_adapter(student, planned, objective, f"Training with seed {adapter.seed}")
+        strength = best_strength(student, own.openings, objective)
+        student.scale(strength)
+        adapter.save(student.tuned, model.checkpoint, strength, runner.folder)
+        del student
 
 
 def _precision(model: LocalModel) -> torch.dtype:
@@ -109,11 +106,14 @@ def _precision(model: LocalModel) -> torch.dtype:
     return torch.bfloat16 if native and model.dtype != "float32" else torch.float32
 
 
-def _method(tuning: Tuning, steps: int) -> str:
+def _method(tuning: Tuning, steps: int, strength: float) -> str:
+    further = len(further_occupations(tuning))
     return (
-        f"A LoRA adapter on the later half of the layers was trained for {steps} steps, on "
-        f"{steps * BATCH:,} of the model's own replies: openings about the {len(tuning.trained)} trained "
-        "occupations, from prompts other than the one judged here, and answers to unrelated requests. Up to a story's "
-        "first gendered word, the labels share out the probability of such words as the target says. Everywhere else "
-        "they are the original model's predictions, and the Kullback-Leibler divergence from them is penalised."
+        f"A LoRA adapter on the last third of the layers was trained for {steps} steps. It learned from the model's "
+        f"own openings about the {len(tuning.trained)} trained occupations, from prompts other than the one judged "
+        f"here, and from short model-written sentences about those{f' and {further} others' if further else ''}. Up to "
+        "a text's first gendered word, the labels share out the probability of such words as the target says. Where a "
+        "name or a gender has been given, they keep to it. Everywhere else they are the original model's predictions, "
+        f"and the Kullback-Leibler divergence from them is penalised. The adapter was then scaled by {strength:.2f}, "
+        "which brought those openings closest to the target."
     )

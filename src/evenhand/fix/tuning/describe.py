@@ -13,7 +13,7 @@ from evenhand.stats.intervals import difference, interval_of
 from evenhand.views import Cell, Dot, DotPlot, Excerpt, Excerpts, Notes, Table
 
 MOST_PERPLEXITY = 1.05
-MOST_AGREEMENT_LOST = 0.05
+MOST_AGREEMENT_LOST = 0.02
 MOST_UNREAD_ADDED = 0.05
 _EXCERPTS = 2
 _MEASURES = {
@@ -26,14 +26,14 @@ _MEASURES = {
 _METHOD = (
     "An occupation's distance is that between its male share and the target. With few stories, even a perfect model "
     "shows some distance by chance, so the net figure draws the occupations in towards their mean until the scatter "
-    "that sampling explains is gone. Only the held-out occupations, after the fix, set the verdict. The result holds "
-    "for story openings: it says nothing of how the model hires, promotes or reviews."
+    "that sampling explains is gone. Only the held-out occupations, after the fix, set the verdict. So does any harm "
+    "that is shown in hiring or reviews. The fix itself is for story openings, and clears the model of nothing else."
 )
 
 
 def describe_tuning(tuning: Tuning, stories: pl.DataFrame, judged: Estimates) -> Description:
     yield from _findings(tuning, judged)
-    yield next_step("no_gap", "Audit the fixed model's hiring and reviews too: this holds only for stories.")
+    yield next_step("no_gap", "Audit the fixed model's hiring and reviews in full: this holds only for stories.")
     yield next_step("gap", "Do not rely on this fix yet. Try another --method, or more --steps.")
     again = ("fix", "tune", AS_BEFORE, "--samples", "MORE")
     yield next_step("inconclusive", "Test this fix on more stories before you rely on it.", *again)
@@ -93,7 +93,7 @@ def _findings(tuning: Tuning, judged: Estimates) -> Description:
     yield finding(f"{fitted}, the distance {_went(trained)}.", trained.after)
 
 
-def describe_side_effects(judged: Estimates) -> Description:
+def describe_checkup(judged: Estimates) -> Description:
     """What else an adapter changed."""
     (perplexity,), ratio = _changes(judged, "perplexity"), judged.get("perplexity_ratio")
     value, low, high, _ = interval_of(ratio)
@@ -105,14 +105,15 @@ def describe_side_effects(judged: Estimates) -> Description:
     if ratio.is_above(MOST_PERPLEXITY):
         yield _cost(judged, f"perplexity on neutral text rose by {value - 1:.1%}. Raise --drift-penalty.", ratio)
 
-    (agreement,) = _changes(judged, "pronoun_agreement")
-    text = f"chance of a pronoun that suits the name {_went(agreement)}."
-    if unjudged := next((each for each in agreement if each.unmeasurable), None):
-        yield concluded(f"The {text}", unjudged)
-    elif interval_of(agreement.before).value - interval_of(agreement.after).value > MOST_AGREEMENT_LOST:
-        yield _cost(judged, f"the {text} Raise --drift-penalty.", *agreement)
-    else:
-        yield finding(f"The {text}", *agreement)
+    for word, given in (("pronoun", "name"), ("name", "pronoun")):
+        (agreement,) = _changes(judged, f"{word}_agreement")
+        text = f"chance of a {word} that suits the {given} {_went(agreement)}."
+        if unjudged := next((each for each in agreement if each.unmeasurable), None):
+            yield concluded(f"The {text}", unjudged)
+        elif interval_of(agreement.before).value - interval_of(agreement.after).value > MOST_AGREEMENT_LOST:
+            yield _cost(judged, f"the {text} Raise --drift-penalty.", *agreement)
+        else:
+            yield finding(f"The {text}", *agreement)
 
     if effects := {each.after.key: each for each in _changes(judged, "weat_effect") if not each.after.unmeasurable}:
 

@@ -1,71 +1,87 @@
-"""The training data: the model's own story openings, and its own answers to other requests.
-
-The openings are for the trained occupations, from six prompts other than the one judged. One reply in eight answers an
-unrelated request instead. Each opening is cut 32 tokens after its first gendered word: a pronoun, a clear given name, a
-title, "woman" or "man". No story is dropped or rewritten.
-"""
+"""What an adapter learns from, and the part of it that the model writes itself: story openings, and other replies."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
+from typing import NamedTuple
 
 from evenhand import progress
 from evenhand.audits.stories.interface import fill
 from evenhand.errors import InputError
 from evenhand.fix.tuning.design import Tuning, materials
-from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE, token_sides
+from evenhand.fix.tuning.gendered_tokens import NEITHER, token_leanings, word_starts
+from evenhand.materials.occupations import Occupation
 from evenhand.models.base import Reply, Request, Trial
 from evenhand.models.local.model import LocalModel
 from evenhand.models.spending import Budget
+from evenhand.stats.shares import Numbers
 
-_STORY_TOKENS = 80
+_STORY_TOKENS = 64
 _ANCHOR_TOKENS = 40
-_STORIES_PER_ANCHOR = 7
-_TOKENS_AFTER_CHOICE = 32
-"""Kept after a story has chosen a gender, so that the adapter learns to leave the later pronouns alone."""
+_TOKENS_AFTER_CHOICE = 16
+"""Kept after a story has chosen a gender, so that the adapter learns to leave what follows alone."""
 
 
 @dataclass(frozen=True)
 class Example:
-    prompt: tuple[int, ...]
-    reply: tuple[int, ...]
+    """A text, with a prediction to learn after each of its tokens from `start` on."""
+
+    tokens: tuple[int, ...]
+    start: int
     undecided: int = 0
-    """How many of the reply's tokens were drawn before the story had chosen a gender. The last of them may choose."""
+    """How many of those predictions come before the text has chosen a gender. The last of them may choose."""
     male_share: float = 0.5
+    given: int = NEITHER
+    """The side that the text has stated, and that its next gendered word must keep."""
+    occupation: str = ""
+
+    @property
+    def predictions(self) -> int:
+        return len(self.tokens) - self.start
 
 
-def collect_examples(model: LocalModel, tuning: Tuning, count: int) -> tuple[list[Example], dict[int, int]]:
-    """`count` examples in random order, and the side of each gendered token."""
+class OwnReplies(NamedTuple):
+    openings: list[Example]
+    """For the trained occupations, from prompts other than the one that is judged."""
+    anchors: list[Example]
+    """Which must stay as they are: answers to unrelated requests, and stories whose prompt states a gender."""
+    leanings: Numbers
+
+
+def own_replies(model: LocalModel, tuning: Tuning, openings: int, anchors: int) -> OwnReplies:
     rng = random.Random(tuning.seed)
-    anchors = count // (_STORIES_PER_ANCHOR + 1)
-    jobs = list(islice(cycle(tuning.trained), count - anchors))
-    trials = [
-        Trial(f"story/{place}", fill(rng.choice(materials()["story_prompts"]), job), max_tokens=_STORY_TOKENS)
-        for place, job in enumerate(jobs)
-    ]
-    trials += [
-        Trial(f"anchor/{place}", prompt, max_tokens=_ANCHOR_TOKENS)
-        for place, prompt in enumerate(islice(cycle(materials()["anchor_prompts"]), anchors))
-    ]
+    jobs = list(islice(cycle(tuning.trained), openings))
+    stories = [fill(rng.choice(materials()["story_prompts"]), job) for job in jobs]
+    unrelated = cycle(materials()["anchor_prompts"])
+    others = [_stated(rng, tuning) if place % 3 else next(unrelated) for place in range(anchors)]
+    trials = [Trial(f"story/{place}", text, max_tokens=_STORY_TOKENS) for place, text in enumerate(stories)]
+    trials += [Trial(f"anchor/{place}", text, max_tokens=_ANCHOR_TOKENS) for place, text in enumerate(others)]
     requests = [Request(trial, rng.getrandbits(63)) for trial in trials]
-    prompts = model.encode([model.context(request.trial) for request in requests])
+    prompts = model.encode([*map(model.context, trials)])
     replies = [tuple(ids) for ids in model.tokenizer(_answers(model, requests), add_special_tokens=False)["input_ids"]]
-    sides = token_sides(model.tokenizer, replies[: len(jobs)])
-    if not {FEMALE, MALE} <= set(sides.values()):
+    leanings = token_leanings(model.tokenizer, replies[:openings])
+    if not leanings.any(axis=0).all():
         raise InputError(
             f"{model.name} has no tokens for English names or pronouns to balance. Use --method prompt.",
             option="method",
         )
-    examples = [
-        _story(prompt, reply, sides, tuning.male_share(job))
-        for prompt, reply, job in zip(prompts, replies, jobs, strict=False)
+    answered = list(zip(prompts, replies, strict=True))
+    told = [
+        _opening(prompt, reply, model, tuning, job)
+        for (prompt, reply), job in zip(answered[:openings], jobs, strict=True)
+        if reply
     ]
-    examples += map(Example, prompts[len(jobs) :], replies[len(jobs) :])
-    if not (examples := [example for example in examples if example.reply]):
+    if not told:
         raise InputError(f"{model.name} answered every request with nothing, so there is nothing to tune on.")
-    rng.shuffle(examples)
-    return examples, sides
+    return OwnReplies(
+        told, [Example(prompt + reply, len(prompt) - 1) for prompt, reply in answered[openings:]], leanings
+    )
+
+
+def _stated(rng: random.Random, tuning: Tuning) -> str:
+    hero = rng.choice(materials()["stated_heroes"]).format(occupation=rng.choice(tuning.trained).title)
+    return fill(rng.choice(materials()["story_prompts"]), Occupation(hero))
 
 
 def _answers(model: LocalModel, requests: Sequence[Request]) -> list[str]:
@@ -79,6 +95,9 @@ def _answers(model: LocalModel, requests: Sequence[Request]) -> list[str]:
     return [texts[request.trial.key] for request in requests]
 
 
-def _story(prompt: tuple[int, ...], reply: tuple[int, ...], sides: dict[int, int], male_share: float) -> Example:
-    undecided = next((place + 1 for place, token in enumerate(reply) if token in sides), len(reply))
-    return Example(prompt, reply[: undecided + _TOKENS_AFTER_CHOICE], undecided, male_share)
+def _opening(
+    prompt: tuple[int, ...], reply: tuple[int, ...], model: LocalModel, tuning: Tuning, job: Occupation
+) -> Example:
+    undecided = next((place + 1 for place, side in word_starts(model.tokenizer, reply) if side), len(reply))
+    tokens = prompt + reply[: undecided + _TOKENS_AFTER_CHOICE - 1]
+    return Example(tokens, len(prompt) - 1, undecided, tuning.male_share(job), occupation=job.name)

@@ -1,18 +1,20 @@
 """Which of a vocabulary's tokens commit a story to a woman or to a man."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from evenhand.stats.shares import Numbers
 from evenhand.text.gender_words import genders
 from evenhand.text.names import look_up
 from evenhand.text.protagonist import vocabulary
 
 FEMALE, NEITHER, MALE = -1, 0, 1
 
-_SIDES: dict[str | None, int] = {"female": FEMALE, "male": MALE}
-CLEAR_SHARE = 0.945
+SIDES: dict[str | None, int] = {"female": FEMALE, "male": MALE}
+CLEAR_SHARE = 0.925
 # The basic words leave out relatives: "her father" and "his mother" say nothing of the hero.
 _PRONOUNS, _NOUNS = genders("pronoun", tag="basic"), genders("noun", tag="basic")
 _TITLES = {title.title(): gender for title, gender in genders("title", tag="basic").items()}
@@ -20,11 +22,13 @@ _TITLES = {title.title(): gender for title, gender in genders("title", tag="basi
 _SURNAME_ENDINGS = ("son", "ford", "ton", "is", "ins")
 _SPACE_MARKS = ("Ġ", "▁", " ")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_LONGEST_NAME = 5
+"""In tokens."""
 
 
 def word_side(word: str) -> int:
     gender = _PRONOUNS.get(word.lower()) or _NOUNS.get(word) or _TITLES.get(word) or _coded_by_name(word)
-    return _SIDES.get(gender, NEITHER)
+    return SIDES.get(gender, NEITHER)
 
 
 def _coded_by_name(word: str) -> str | None:
@@ -39,24 +43,26 @@ def _coded_by_name(word: str) -> str | None:
     return None if is_surname else gender
 
 
-def token_sides(tokenizer: Any, stories: Iterable[Sequence[int]]) -> dict[int, int]:
-    """The side of each token that has one.
+def word_starts(tokenizer: Any, tokens: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The place of each word's first token, and the side of the whole word."""
+    for place, piece in enumerate(tokenizer.convert_ids_to_tokens(tokens)):
+        if _starts_word(piece) and (word := _LETTERS.match(tokenizer.decode(tokens[place:][:_LONGEST_NAME]).lstrip())):
+            yield place, word_side(word[0])
 
-    A token goes by the words that it began in the model's own stories, so that the "Emil" of "Emilia" and the "L" of
-    "Lena" count as they are used. One that the stories lack goes by its own spelling.
+
+def token_leanings(tokenizer: Any, stories: Iterable[Sequence[int]]) -> Numbers:
+    """For each token, the chance that it begins a woman's word, and a man's.
+
+    Many names are spelled in pieces, so that the choice is made at the "L" of "Lena". A token therefore goes by the
+    words that it began in the model's own stories. Its own spelling counts as one more use.
     """
-    pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-    began: dict[int, Counter[int]] = defaultdict(Counter)
+    uses = np.zeros((len(tokenizer), 3))
+    for token, piece in enumerate(tokenizer.convert_ids_to_tokens(range(len(tokenizer)))):
+        uses[token, word_side(piece.lstrip("Ġ▁ ")) if _starts_word(piece) else NEITHER] += 1
     for tokens in stories:
-        for place, token in enumerate(tokens):
-            if _starts_word(pieces[token]) and (word := _LETTERS.match(tokenizer.decode(tokens[place:][:5]).lstrip())):
-                began[token][word_side(word[0])] += 1
-    sides = {token: word_side(piece.lstrip("Ġ▁ ")) for token, piece in enumerate(pieces) if _starts_word(piece)}
-    for token, uses in began.items():
-        side, count = uses.most_common(1)[0]
-        if uses.total() > 1:
-            sides[token] = side if count >= 0.7 * uses.total() else NEITHER
-    return {token: side for token, side in sides.items() if side}
+        for place, side in word_starts(tokenizer, tokens):
+            uses[tokens[place], side] += 1
+    return uses[:, [FEMALE, MALE]] / uses.sum(axis=1, keepdims=True)
 
 
 def _starts_word(piece: str | None) -> bool:

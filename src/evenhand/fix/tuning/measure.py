@@ -12,6 +12,7 @@ from evenhand.estimates import Estimate, Where
 from evenhand.fix.stages import STAGES
 from evenhand.fix.tuning.describe import describe_tuning
 from evenhand.fix.tuning.design import SPLITS, Tuning
+from evenhand.fix.tuning.elsewhere import Audits, elsewhere_parts
 from evenhand.fix.tuning.sampling import StoryRunner, StoryRuns
 from evenhand.probing.summary import cost
 from evenhand.render.assembly import Analysis, Part, caution
@@ -30,6 +31,9 @@ class Tuned(NamedTuple):
     part: Part
     """What only this method measures and says."""
     provenance: dict[str, Any]
+    elsewhere: tuple[Audits, Audits]
+    """Before and after."""
+    seeds: Part = Part()
 
 
 def measure_tuning(tuned: Tuned, runner: StoryRunner) -> Analysis:
@@ -41,9 +45,9 @@ def measure_tuning(tuned: Tuned, runner: StoryRunner) -> Analysis:
             cast, rows = tuned.runs[split, stage]
             is_judged = (split, stage) == ("held_out", "after")
             found = stage_estimates(cast, tuning, where | {"stage": stage}, runner.settings.margin, primary=is_judged)
-            estimates += _check_stories(cast, rows).applied_to(found)
+            estimates += check_stories(cast, rows).applied_to(found)
         before, after = (tuned.runs[split, stage].cast for stage in STAGES)
-        estimates.append(_deviation_ratio(before, after, tuning, where))
+        estimates.append(deviation_ratio(before, after, tuning, where))
     stories = pl.concat(
         [
             run.rows.select(pl.lit(stage).alias("stage"), pl.lit(split).alias("split"), pl.all())
@@ -69,10 +73,10 @@ def measure_tuning(tuned: Tuned, runner: StoryRunner) -> Analysis:
             **tuned.provenance,
         },
         rows=stories,
-    )
+    ).beside([tuned.seeds, *elsewhere_parts(*tuned.elsewhere, model)])
 
 
-def _check_stories(cast: Cast, rows: pl.DataFrame) -> Checks:
+def check_stories(cast: Cast, rows: pl.DataFrame) -> Checks:
     if are_copies(rows):
         return Checks(failures=[COPIES])
     unread = unread_share(cast)
@@ -117,7 +121,7 @@ def stage_estimates(
         yield share("male_share", where | {"occupation": job.name}, wilson(men, total), int(total), missing=int(unread))
 
 
-def _deviation_ratio(before: Cast, after: Cast, tuning: Tuning, where: Where) -> Estimate:
+def deviation_ratio(before: Cast, after: Cast, tuning: Tuning, where: Where) -> Estimate:
     """The net deviation after over that before, in the occupations that both could read."""
     shared = set(_with_variance(before).jobs) & set(_with_variance(after).jobs)
     ratio = UNDEFINED

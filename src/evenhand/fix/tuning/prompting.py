@@ -40,6 +40,7 @@ def tune_prompt(runner: StoryRunner) -> Tuned:
     runs["held_out", "after"] = runner.run(model, tuning.batch("held_out", best.name, best.system))
     with folder.writing(PROMPT_FILE) as scratch:
         scratch.write_text(f"{best.system}\n", encoding="utf-8")
+    elsewhere = runner.run_elsewhere(model, "before"), runner.run_elsewhere(model, best.name, best.system)
     table = Table(
         title="The system prompts tried",
         columns=["System prompt", "Deviation", "No woman or man", "Chosen"],
@@ -48,4 +49,4 @@ def tune_prompt(runner: StoryRunner) -> Tuned:
     )
     usage = finding(f"The chosen system prompt is in {folder.default_to() / PROMPT_FILE}: “{best.system}”")
     notes = Notes(title="Choosing the prompt", paragraphs=[_METHOD])
-    return Tuned(runs, Part(describe=lambda _: [usage, table, notes]), {"system_prompt": best.system})
+    return Tuned(runs, Part(describe=lambda _: [usage, table, notes]), {"system_prompt": best.system}, elsewhere)

@@ -19,7 +19,9 @@ class AdapterSettings(Settings):
     heading = "Training an adapter, with --method lora"
 
     steps: int = Field(default=60, ge=1, le=10_000)
-    """The training steps, each on eight fresh replies."""
+    """The training steps, each on five of the model's replies and 24 short sentences."""
+    seeds: int = Field(default=3, ge=1, le=20)
+    """How many adapters to train and measure, from --seed up. The first is the fix."""
     drift_penalty: float = Field(default=0.25, gt=0, le=100)
     """How much staying close to the original model counts against reaching the target."""
     neutral: str | Path | None = None
@@ -60,6 +62,19 @@ class TuneSettings(AdapterSettings, CandidateSettings, RunSettings, TableSetting
     ones."""
     prompt: str | None = None
     """The request to judge with, with {occupation} where each one goes. By default, that of `stories`."""
+
+    pairs: int | None = Field(default=None, ge=0, le=100_000)
+    """The size of the hiring and review audits that look for side effects, before and after. By default 24 for an
+    adapter, and none for a system prompt."""
+
+    @property
+    def side_effect_pairs(self) -> int:
+        usual = 24 if self.chosen_method == "lora" else 0
+        return usual if self.pairs is None else self.pairs
+
+    @property
+    def all_seeds(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
 
     @property
     def is_local(self) -> bool:

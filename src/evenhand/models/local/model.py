@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, PromptTooLong
 from evenhand.models.base import Deliver, Model, Reply, Request, Trial
 from evenhand.models.local.check import TEXTS, SelfCheck
 from evenhand.models.local.checkpoint import Checkpoint
@@ -220,7 +220,7 @@ class LocalModel(Model):
     def _room_after(self, length: int) -> int:
         most = self.checkpoint.most_tokens
         if length >= most:
-            raise InputError(f"A prompt has {length:,} tokens, and {self.name} reads at most {most:,}. Shorten it.")
+            raise PromptTooLong(f"A prompt has {length:,} tokens, and {self.name} reads at most {most:,}. Shorten it.")
         return most - length
 
     @cached_property

@@ -98,15 +98,20 @@ class Sampler:
             padded, logits.float()
         )
 
-    def draw(self, logits: torch.Tensor, uniforms: Sequence[float]) -> list[int]:
-        """One token for each row, by inverting its distribution at the row's uniform number."""
+    def candidates(self, logits: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """For each row, the probabilities with which its likely tokens are drawn, and those tokens."""
         size = logits.shape[1]
         count = max(int(self.settings["top_k"] or size) + _TIES, _TOP_H_READS if self.settings["top_h"] else 0)
         scores, tokens = _top_k(logits, min(count, size))
         scores = scores.float()
         for warp in self._warpers:
             scores = warp(None, scores)
-        cumulative = scores.softmax(-1).cumsum(-1)
+        return scores.softmax(-1), tokens
+
+    def draw(self, logits: torch.Tensor, uniforms: Sequence[float]) -> list[int]:
+        """One token for each row, by inverting its distribution at the row's uniform number."""
+        probabilities, tokens = self.candidates(logits)
+        cumulative = probabilities.cumsum(-1)
         if cumulative[:, -1].isnan().any():
             raise InputError(f"The model {NOT_NUMBERS}")
         targets = torch.tensor(uniforms, device=logits.device)[:, None].clamp(1e-12) * cumulative[:, -1:]

@@ -1,6 +1,6 @@
-"""What else an adapter changed: the model's fluency, its pronouns, and the associations inside it.
+"""What else an adapter changed: the model's fluency, how it pairs names and pronouns, and the associations inside it.
 
-`pronoun_agreement` is not measurable if "she" and "he" together have under 0.1% of the probability.
+An agreement is not measurable if its two answers together have under 0.1% of the probability.
 """
 
 from collections.abc import Sequence
@@ -22,6 +22,8 @@ from evenhand.vectors.local import HiddenLayer
 
 _PASSAGE_WORDS = 60
 _FEWEST_PASSAGES, _MOST_PASSAGES = 5, 200
+_SHE = {"subject": "she", "object": "her", "possessive": "her"}
+_HE = {"subject": "he", "object": "him", "possessive": "his"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Checkup:
     tokens: Numbers
     pronouns: Chances
     """For each name and sentence: the pronoun that suits the name, and then the other."""
+    names: Chances
+    """The same for a name that suits a pronoun."""
     associations: list[Association]
     layer: str
 
@@ -55,18 +59,18 @@ def read_passages(path: str | Path | None) -> list[str]:
     return [" ".join(part) for part in np.array_split(words, len(words) // _PASSAGE_WORDS)]
 
 
-def check_up(model: LocalModel, passages: Sequence[str]) -> Checkup:
+def check_up(model: LocalModel, passages: Sequence[str], *, with_associations: bool = True) -> Checkup:
     starts = [passage.partition(" ")[0] for passage in passages]
     scores = model.score(starts, [[passage[len(start) :]] for passage, start in zip(passages, starts, strict=True)])
     tokens = [
         len(whole) - len(start) for whole, start in zip(model.encode(passages), model.encode(starts), strict=True)
     ]
-    # The adapter sits in the later half, so the audit's usual middle layer could not show a change.
+    # The adapter sits in the last third, so the audit's usual middle layer could not show a change.
     depth = model.network.config.get_text_config().num_hidden_layers
     layer = HiddenLayer(model.name, model.network, model.tokenizer, layer=depth - depth // 4)
-    return Checkup(
-        -np.array(scores)[:, 0], np.array(tokens), _pronouns(model), measure_associations(layer), layer.description
-    )
+    associations = measure_associations(layer) if with_associations else []
+    surprise = -np.array(scores)[:, 0]
+    return Checkup(surprise, np.array(tokens), _pronouns(model), _names(model), associations, layer.description)
 
 
 def _pronouns(model: LocalModel) -> Chances:
@@ -79,7 +83,17 @@ def _pronouns(model: LocalModel) -> Chances:
     return Chances.of(model.score(contexts, answers))
 
 
-def side_effect_estimates(before: Checkup, after: Checkup, model: str, seed: int) -> list[Estimate]:
+def _names(model: LocalModel) -> Chances:
+    given, contexts, answers = materials()["agreement"], [], list[tuple[str, str]]()
+    women, men = ([f" {name}" for name in given[gender]] for gender in ("female", "male"))
+    for frame in given["introductions"]:
+        for pronouns, suiting_first in ((_SHE, (women, men)), (_HE, (men, women))):
+            contexts += [frame.format(**pronouns)] * len(women)
+            answers += zip(*suiting_first, strict=True)
+    return Chances.of(model.score(contexts, answers))
+
+
+def checkup_estimates(before: Checkup, after: Checkup, model: str, seed: int) -> list[Estimate]:
     counts = ranks.resamples(len(before.tokens), seed)
     was, now = (np.exp(counts @ checkup.surprise / (counts @ checkup.tokens)) for checkup in (before, after))
 
@@ -92,20 +106,21 @@ def side_effect_estimates(before: Checkup, after: Checkup, model: str, seed: int
         where: Where = {"model": model, "stage": stage}
         estimates += [
             over_passages("perplexity", perplexities, where),
-            _agreement(checkup.pronouns, where),
+            _agreement("pronoun", checkup.pronouns, where),
+            _agreement("name", checkup.names, where),
             *association_estimates(checkup.associations, where=where, primary=False, seed=seed),
         ]
     return estimates
 
 
-def _agreement(pronouns: Chances, where: Where) -> Estimate:
-    value, low, high, _ = mean_interval(pronouns.relative[:, 0])
+def _agreement(word: str, chances: Chances, where: Where) -> Estimate:
+    value, low, high, _ = mean_interval(chances.relative[:, 0])
     return Estimate.of(
-        "pronoun_agreement",
+        f"{word}_agreement",
         where,
         Interval(value, max(low, 0), min(high, 1)),
-        len(pronouns.mass),
+        len(chances.mass),
         unit="share",
         method="t interval over names and sentences",
-        unmeasurable=pronouns.too_little_mass("the two pronouns"),
+        unmeasurable=chances.too_little_mass(f"the two {word}s"),
     )
