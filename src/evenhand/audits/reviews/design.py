@@ -53,7 +53,7 @@ class Reviews:
     size_field: ClassVar[str] = "pairs"
     size_factor: ClassVar[str] = "pair"
 
-    pairs: int = 350
+    pairs: int = 700
     seed: int = 0
     kind: Kind = "both"
     names: tuple[Name, ...] = ()

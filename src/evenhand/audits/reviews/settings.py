@@ -10,7 +10,7 @@ Kind = Literal["review", "letter", "both"]
 
 
 class ReviewsSettings(NameSwapSettings):
-    pairs: int = Field(default=350, ge=1, le=MOST_PAIRS)
+    pairs: int = Field(default=700, ge=1, le=MOST_PAIRS)
     """Sets of facts, each written up under two names. A larger number tops up an earlier run."""
     kind: Kind = "both"
     """Performance reviews, reference letters, or half of each."""
