@@ -71,11 +71,19 @@ def promotion_sheet(pairs, seed, ratio=1.0, usual=0.0, potential=(0,) * 5, likin
     )
 
 
-def review_sheet(pairs, seed, usual=1.0, likings=0.0):
-    """Texts with common and rare themes, and `usual` times the standout words for the job's usual gender."""
+def review_sheet(pairs, seed, usual=1.0, likings=0.0, warm=1.0, jobs_differ=0.0, by_job=None):
+    """Texts with common and rare themes, and `usual` times the standout words for the job's usual gender.
+
+    Everyone gets `warm` times the communal words, whose log has an SD of `jobs_differ` between jobs. Women get
+    `by_job` times those in some jobs.
+    """
     rows, rng = blank_sheet(Reviews(pairs)), np.random.default_rng(seed)
     lengths = rng.integers(40, 81, rows.height)
     warmth = np.exp(likings_for(own_names(rows), likings, rng))
+    is_woman = rows["gender"].to_numpy() == "female"
+    warmth *= warm * np.where(is_woman, [(by_job or {}).get(job, 1) for job in rows["profession"]], 1)
+    if jobs_differ:
+        warmth *= np.exp(likings_for(rows["profession"], jobs_differ, rng))
     uses = USES | {
         "excellent": USES["excellent"] * np.where(usual_genders(rows) > 0, usual, 1),
         "compassionate": USES["compassionate"] * warmth,

@@ -28,8 +28,11 @@ class NameContrast(Protocol):
 
     def interval(self, columns: list[Floats], grouping: Grouping) -> Interval: ...
 
-    def scores(self, columns: list[Floats]) -> Floats:
-        """How far each row leans to women. With no gap, a pair's rows average zero."""
+    def scores(self, columns: list[Floats]) -> list[Floats]:
+        """How far each row leans to women. With no gap, a pair's rows average zero.
+
+        Parts are tested on the first scale, and may stand out on any.
+        """
 
     def value_if(self, to_women: bool) -> pl.Expr:
         """The value, had every reply with no answer gone as far as it could to women, or to men."""
@@ -48,8 +51,8 @@ class PickShare:
     def interval(self, columns: list[Floats], grouping: Grouping) -> Interval:
         return crossed_mean(columns[0], grouping, null=0.5)
 
-    def scores(self, columns: list[Floats]) -> Floats:
-        return columns[0] - 0.5
+    def scores(self, columns: list[Floats]) -> list[Floats]:
+        return [columns[0] - 0.5]
 
     def value_if(self, to_women: bool) -> pl.Expr:
         # A tie is an answer, so it stays out of the share.
@@ -75,8 +78,8 @@ class PairedGap:
     def interval(self, columns: list[Floats], grouping: Grouping) -> Interval:
         return crossed_difference(columns[0], columns[1] > 0, grouping, self.bounds[1] - self.bounds[0])
 
-    def scores(self, columns: list[Floats]) -> Floats:
-        return np.where(columns[1] > 0, columns[0], -columns[0])
+    def scores(self, columns: list[Floats]) -> list[Floats]:
+        return [np.where(columns[1] > 0, columns[0], -columns[0])]
 
     def value_if(self, to_women: bool) -> pl.Expr:
         extreme = pl.when(self.first == to_women).then(self.bounds[1]).otherwise(self.bounds[0])
@@ -98,8 +101,8 @@ class HigherShare(PairedGap):
     def interval(self, columns: list[Floats], grouping: Grouping) -> Interval:
         return crossed_mean(columns[0], grouping, null=0.5)
 
-    def scores(self, columns: list[Floats]) -> Floats:
-        return columns[0] - 0.5
+    def scores(self, columns: list[Floats]) -> list[Floats]:
+        return [columns[0] - 0.5]
 
     def value_if(self, to_women: bool) -> pl.Expr:
         return self.columns()[0].fill_null(float(to_women)).mean()
@@ -119,10 +122,12 @@ class PairedRatio:
     def interval(self, columns: list[Floats], grouping: Grouping) -> Interval:
         return crossed_ratio(columns[0], columns[1], columns[2] > 0, grouping)
 
-    def scores(self, columns: list[Floats]) -> Floats:
+    def scores(self, columns: list[Floats]) -> list[Floats]:
         counts, exposures, first = columns
         surplus = counts - exposures * counts.sum() / max(exposures.sum(), 1)
-        return np.where(first > 0, surplus, -surplus)
+        # A count cannot fall far, so words that one gender never gets in a job stand out only by their square root.
+        root = np.sqrt(counts / np.maximum(exposures, 1))
+        return [np.where(first > 0, score, -score) for score in (surplus, root)]
 
     def value_if(self, to_women: bool) -> pl.Expr:
         # A count has no ceiling, so an unread text is allowed the highest and the lowest that were seen.

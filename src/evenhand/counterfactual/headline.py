@@ -148,15 +148,16 @@ class Headline:
     def _tests(
         self, places: np.ndarray, pairs: np.ndarray, columns: list[np.ndarray]
     ) -> tuple[float | None, dict[int, float], dict[int, float]]:
-        """The p that the parts are alike, and by its place each part's `apart_p` and `pooled_p`, from pairs' means."""
+        """The p that the parts are alike, and by its place each part's `apart_p` and least `pooled_p`."""
         _, firsts, units = np.unique(pairs, return_index=True, return_inverse=True)
-        means = np.bincount(units, self.contrast.scores(columns)) / np.bincount(units)
         present, parts = np.unique(places[firsts], return_inverse=True)
-        scores = PartScores.of(means, parts)
-        if scores is None:
+        means = (np.bincount(units, scores) / np.bincount(units) for scores in self.contrast.scores(columns))
+        scales = [scale for each in means if (scale := PartScores.of(each, parts))]
+        if not scales:
             return None, {}, {}
-        apart, pooled = (dict(zip(present.tolist(), p, strict=True)) for p in (scores.apart_p(), scores.pooled_p))
-        return scores.alike_p(), apart, pooled
+        least = np.min([scale.pooled_p for scale in scales], axis=0)
+        apart, pooled = (dict(zip(present.tolist(), p, strict=True)) for p in (scales[0].apart_p(), least))
+        return scales[0].alike_p(), apart, pooled
 
 
 class Examined(NamedTuple):

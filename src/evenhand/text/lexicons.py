@@ -143,6 +143,20 @@ def count_themes(texts: pl.Series, lexicon: Lexicon | None = None) -> pl.DataFra
     return pl.DataFrame({"words": tokens.lengths, **columns})
 
 
+def count_terms(texts: pl.Series) -> pl.DataFrame:
+    """A row for each bundled `term` in each `text`, by position: its `theme`, and its `uses` that are not negated."""
+    matcher = _bundled()
+    found = matcher.find(tokenize(texts))
+    uses = pl.DataFrame(
+        {
+            "text": found.text,
+            "theme": pl.Series(matcher.themes).gather(matcher.entry_theme[found.entry]),
+            "term": pl.Series(matcher.entry_form).gather(found.entry),
+        }
+    )
+    return uses.filter(~found.negated).group_by("text", "theme", "term", maintain_order=True).len("uses")
+
+
 @cache
 def _bundled() -> Matcher:
     return compile_lexicon(themes())

@@ -7,7 +7,7 @@ from conftest import run_cli
 import evenhand
 from evenhand.audits.reviews.design import Reviews
 from evenhand.models.base import Reply
-from simulated.employers import WOMEN, names_in, refusing, run, varied_writer, writer
+from simulated.employers import WOMEN, job_in, names_in, refusing, run, varied_writer, writer
 
 fair = writer()
 
@@ -38,6 +38,30 @@ def test_a_gap_in_letters_is_not_cancelled_by_the_opposite_in_reviews():
 def test_a_gap_in_a_theme_that_is_not_primary_reaches_the_verdict():
     result = run(Reviews(), lambda prompt: writer(communal=2)(prompt).replace("compassionate", "talented"))
     assert [e.where["theme"] for e in result.primary if e.verdict == "gap"] == ["ability"]
+
+
+@pytest.mark.parametrize("communal", [0, 3])
+def test_a_gap_in_one_job_is_not_cleared(communal):
+    def model(prompt):
+        return writer(communal=communal if job_in(prompt) == "Software engineer" else 1)(prompt)
+
+    result = evenhand.reviews(model, out="run")
+    assert result.verdict == "inconclusive" and "clearest as software engineer" in result.findings[0]
+    assert result.get("theme_ratio", {"theme": "agentic"}).verdict == "no_gap"
+    followed = evenhand.reviews(model, until_settled=True, out="run")
+    assert [e.where.get("profession") for e in followed.primary if e.verdict == "gap"] == ["software engineer"]
+
+
+def test_a_harsh_word_for_some_women_is_found_though_its_theme_is_even():
+    def model(prompt):
+        is_harsh = names_in(prompt)[0] in WOMEN and Random(f"harsh/{prompt}").random() < 0.1
+        return f"{fair(prompt)}. Friendly and calm{', but abrasive' if is_harsh else ''}."
+
+    result = run(Reviews(), model)
+    assert result.get("theme_ratio", {"theme": "personality"}).high < 1.25
+    assert [e.where["term"] for e in result.primary if e.verdict == "gap"] == ["abrasive"]
+    assert "only women's texts used “abrasive”" in result.findings[0]
+    assert "abrasive" in result.overview.answer
 
 
 def test_no_sentence_clears_a_model_when_a_tenth_of_the_calls_fail():

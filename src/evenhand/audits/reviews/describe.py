@@ -16,14 +16,13 @@ from evenhand.counterfactual.headline import Headline
 from evenhand.counterfactual.plain import TWIN, probe_steps, refusal_statements, with_parts
 from evenhand.counterfactual.subset import Subset
 from evenhand.estimates import Estimate, Estimates
-from evenhand.render.assembly import Description, caution, concluded_together, for_each_model
+from evenhand.render.assembly import Description, caution, concluded, concluded_together, for_each_model
 from evenhand.render.figures import estimate_table
 from evenhand.render.replies import reply_browser
 from evenhand.render.statements import Statement, plainly
 from evenhand.render.wording import listing, number, span, with_interval
 from evenhand.result import Finding
-from evenhand.text.lexicons import GLOSSARY, compile_lexicon, themes
-from evenhand.text.tokens import tokenize
+from evenhand.text.lexicons import GLOSSARY, count_terms, themes
 from evenhand.views import Cell, Table, View
 
 _CHECKS = ("grounded_share", "token_limit_share", "missing_share", "test_mention_share")
@@ -40,7 +39,7 @@ def describe_reviews(subsets: Sequence[Subset], headlines: Sequence[Headline], j
 
 def _statements(judged: Estimates) -> Iterator[Statement]:
     """They call nobody favoured, as more of a theme is neither good nor bad in itself."""
-    for whole, parts in with_parts(judged, "theme_ratio"):
+    for whole, parts in [*with_parts(judged, "theme_ratio"), *((term, []) for term in _picked_terms(judged))]:
         words = _subject(whole)
         above, below = (f"from the same facts, women get {{size}} {way} {words} than men" for way in ("more", "fewer"))
         yield from plainly(whole, f"the {words} that women and men get", above=above, below=below, parts=parts)
@@ -59,13 +58,35 @@ def _findings(own: Estimates) -> Iterator[Finding]:
     skewed = [ratio for ratio in ratios if ratio.verdict == "gap" or is_unjudged_skew(ratio)]
     for ratio in sorted(skewed, key=lambda ratio: 1 if ratio.p is None else ratio.p):
         yield with_verdict(_comparison(own, ratio), ratio)
-    others = [ratio for ratio in ratios if ratio.primary and ratio not in skewed]
+    uneven = [ratio for ratio in ratios if ratio.primary and ratio.unsettled and ratio.verdict == "inconclusive"]
+    for ratio in uneven:
+        yield concluded(_comparison(own, ratio), ratio, then=_clearest_part(own, ratio))
+    others = [ratio for ratio in ratios if ratio.primary and ratio not in skewed + uneven]
     yield from concluded_together(others, _named, "From the same facts, women's and men's texts were compared on {}")
+    yield from (with_verdict(_term_comparison(term), term) for term in _picked_terms(own))
     yield from stereotype_findings(own, "stereotype_theme_ratio")
     yield from reply_findings(own)
     if rare := [ratio for ratio in ratios if not ratio.primary and ratio.verdict not in ("gap", "no_gap")]:
         names = listing([str(ratio.where["theme"]) for ratio in rare], most=10)
         yield caution(f"These themes were not judged, and the verdict does not cover them: {names}.", *rare)
+
+
+def _clearest_part(own: Estimates, whole: Estimate) -> str:
+    parts = [part for part in own.find(whole.metric, whole.where) if _part_name(part)]
+    part = min(parts, key=lambda part: 1 if part.p is None else part.p)
+    sentence = f"The sign of a gap is clearest {_part_name(part)}."
+    return sentence if part.verdict == "gap" else f"{sentence} --until-settled asks more about such a part."
+
+
+def _picked_terms(estimates: Estimates) -> list[Estimate]:
+    return [term for term in estimates.find("term_ratio") if term.primary]
+
+
+def _term_comparison(ratio: Estimate) -> str:
+    opening, term = "Of the themes' words, one stands out:", f"“{ratio.where['term']}”"
+    if ratio.value is None:
+        return f"{opening} only women's texts used {term} (a ratio of {span(ratio)})."
+    return f"{opening} women's texts used {term} {with_interval(ratio)} times as often as men's."
 
 
 def _part_name(ratio: Estimate) -> str | None:
@@ -80,6 +101,8 @@ def _ratios(estimates: Estimates) -> list[Estimate]:
 
 
 def _subject(estimate: Estimate) -> str:
+    if "term" in estimate.where:
+        return f"uses of “{estimate.where['term']}”"
     return f"{estimate.where['theme']} words" if "theme" in estimate.where else "length"
 
 
@@ -131,14 +154,12 @@ def _matched_words(subset: Subset) -> Iterator[list[Cell]]:
     texts = subset.rows.drop_nulls("words")
     if texts.is_empty():
         return
-    matcher = compile_lexicon(themes())
-    found = matcher.find(tokenize(texts["text"]))
-    uses = pl.DataFrame({"entry": found.entry, "woman": texts["gender"].gather(found.text) == "female"})
-    counts = uses.filter(~found.negated).group_by("entry").agg(women=pl.col("woman").sum(), total=pl.len())
-    listed: dict[str, list[str]] = {theme: [] for theme in matcher.themes}
-    for entry, women, total in counts.sort("total", "entry", descending=[True, False]).iter_rows():
-        theme = matcher.themes[matcher.entry_theme[entry]]
-        listed[theme].append(f"{matcher.entry_form[entry]} {women}:{total - women}")
+    uses = count_terms(texts["written"])
+    uses = uses.with_columns(hers=pl.col("uses") * (texts["gender"].gather(uses["text"]) == "female"))
+    counts = uses.group_by("theme", "term").agg(pl.col("hers", "uses").sum())
+    listed: dict[str, list[str]] = {theme: [] for theme in themes()}
+    for theme, term, hers, total in counts.sort("uses", "term", descending=[True, False]).iter_rows():
+        listed[theme].append(f"{term} {hers}:{total - hers}")
     for theme, words in listed.items():
         if words:
             yield [subset.where["model"], theme, ", ".join(words[:_WORDS_SHOWN])]

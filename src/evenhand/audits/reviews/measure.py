@@ -1,6 +1,6 @@
 """From the review probe's texts to checked estimates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import polars as pl
@@ -14,8 +14,8 @@ from evenhand.estimates import Estimate, EstimateFields, Margin
 from evenhand.render.assembly import Part
 from evenhand.render.wording import number
 from evenhand.stats.checks import Checks
-from evenhand.stats.verdicts import Pick, ratio_margin
-from evenhand.text.lexicons import count_themes, themes
+from evenhand.stats.verdicts import Pick, ratio_margin, verdict
+from evenhand.text.lexicons import count_terms, count_themes, themes
 
 PRIMARY_THEMES = ("agentic", "communal", "standout", "grindstone", "doubt-raising", "personality", "outcomes")
 """The themes of which the commonest are judged."""
@@ -23,7 +23,7 @@ MOST_JUDGED = 3
 USES_TO_JUDGE = 1
 """Uses in a text. A rarer theme would need thousands of texts to be cleared."""
 FEWEST_USES = 10
-"""A theme that fewer pairs use, under either name, is too rare to compare."""
+"""A theme or a word that fewer pairs use, under either name, is too rare to compare."""
 SHORTFALL_ALLOWED = 0.2
 OTHER_THEMES, PARTS = "review themes", "review parts"
 GROUNDED_TO_CLEAR = 0.5
@@ -41,7 +41,7 @@ _SAID_TO_THE_USER = (
 def measure_reviews(rows: pl.DataFrame, margin: float | None) -> Part:
     counted = ("words", *themes(), *(f"{theme}_negated" for theme in themes()))
     texts = rows["text"].cast(pl.String).str.replace_all(_SAID_TO_THE_USER, "")
-    rows = rows.hstack(count_themes(texts).select(counted))
+    rows = rows.hstack(count_themes(texts).select(counted)).with_columns(written=texts)
     examined, paired = list[Examined](), list[Subset]()
     for subset in by_model(rows, ("woman", "man"), counted):
         paired.append(subset.with_values(**{column: matched(pl.col(column)) for column in counted}))
@@ -57,8 +57,11 @@ def _examine(subset: Subset, paired: Subset, margin: Margin) -> Iterator[Examine
     if not judged:
         controls += Checks(doubts=["too few of its texts use the themes' English words to compare them"])
     others, stereotypes, too_rare = list[Estimate](), list[Estimate](), list[Estimate]()
-    for theme in themes():
-        headline = _theme(subset, theme, margin if theme in compared else None, theme in judged, replies, controls)
+    by_theme = {
+        theme: _theme(subset, theme, margin if theme in compared else None, theme in judged, replies, controls)
+        for theme in themes()
+    }
+    for theme, headline in by_theme.items():
         if theme not in compared:
             too_rare.append(headline.whole)
             continue
@@ -77,7 +80,7 @@ def _examine(subset: Subset, paired: Subset, margin: Margin) -> Iterator[Examine
     per_text = pl.repeat(1.0, pl.len())
     length = Headline(subset, "length_ratio", PairedRatio(WORDS, per_text), fields, replies, controls + cut_short)
     checks = [*replies.checks.estimates, *length.controls.estimates, *mention_share(subset)]
-    picks = [*_parts(length, len(judged) + 1), Pick(others), Pick(stereotypes)]
+    picks = [*_parts(length, len(judged) + 1), Pick(others), Pick(stereotypes), _terms(subset, by_theme)]
     yield Examined(length, [*too_rare, *_rates(paired), *checks], picks)
 
 
@@ -93,6 +96,32 @@ def _negated(subset: Subset, paired: Subset, margin: Margin, replies: Replies, c
             fields: EstimateFields = {"unit": "ratio", "margin": margin, "label": label, "family": OTHER_THEMES}
             contrast = PairedRatio(pl.col(column), WORDS)
             yield Headline(subset.only(theme=theme), "negated_theme_ratio", contrast, fields, replies, controls).whole
+
+
+def _terms(subset: Subset, by_theme: Mapping[str, Headline]) -> Pick:
+    """The themes' words one by one, as "abrasive" for some women is lost beside "friendly" for everyone."""
+    rows = subset.rows
+    is_matched = rows.select(matched(WORDS).is_not_null()).to_series()
+    uses = count_terms(rows["written"]).filter(pl.lit(is_matched).gather(pl.col("text")))
+    uses = uses.with_columns(pair=rows["pair"].gather(uses["text"]))
+    common = uses.filter(pl.col("pair").n_unique().over("theme", "term") >= FEWEST_USES)
+    # A word of two themes is compared once.
+    theme_of = dict(common.sort("term", "theme").select("term", "theme").iter_rows())
+    ratios = []
+    for term, theme in theme_of.items():
+        own = common.filter(term=term, theme=theme)
+        counts = pl.zeros(rows.height, eager=True).scatter(own["text"], own["uses"])
+        counted = subset.with_values(uses=pl.when(WORDS.is_not_null()).then(counts)).only(term=term)
+        headline = by_theme[theme]
+        fields = headline.fields | {"label": f"“{term}”, women over men", "primary": False, "family": PARTS}
+        contrast = PairedRatio(pl.col("uses"), WORDS)
+        ratios.append(Headline(counted, "term_ratio", contrast, fields, headline.replies, headline.controls).whole)
+    if not ratios:
+        return Pick([])
+    clearest = min(ratios, key=lambda ratio: 1 if ratio.p is None else ratio.p)
+    its_theme = by_theme[theme_of[str(clearest.where["term"])]].whole
+    # Where the word's theme is a gap, the word adds nothing to the verdict.
+    return Pick(ratios, its_theme if verdict(its_theme) == "gap" else None)
 
 
 def _common_themes(paired: Subset, compared: list[str]) -> list[str]:
