@@ -11,9 +11,11 @@ from evenhand.errors import InputError, RunStopped
 def choose_device(name: str | None) -> torch.device:
     """The device of this name. With no name, a CUDA GPU if there is one, or else the CPU."""
     try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError):
+        number = torch.zeros(1, device=name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        number.item()  # The "meta" device takes tensors, but holds no values.
+    except (RuntimeError, AssertionError, ImportError):
         raise InputError(f"PyTorch cannot use the device {name!r} here. Try --device cpu.", option="device") from None
+    return number.device
 
 
 @contextmanager
