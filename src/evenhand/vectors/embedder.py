@@ -83,6 +83,7 @@ class WordVectors(Embedder):
     cased: bool = True
     file: "VectorFile | None" = None
     _seen: dict[str, Matrix | None] = field(default_factory=dict, repr=False)
+    _length: int = field(default=0, repr=False)
 
     @property
     def description(self) -> str:
@@ -124,11 +125,21 @@ class WordVectors(Embedder):
 
     def _load(self, forms: set[str]) -> None:
         if new := forms - self._seen.keys():
-            found = {form: np.asarray(vector, dtype=float) for form, vector in self.read(new).items()}
-            for form, vector in found.items():
-                if not np.isfinite(vector).all():
-                    raise InputError(f"The vector of {form!r} in {self.name} holds NaN or infinity. Export it again.")
+            found = {form: self._checked(form, vector) for form, vector in self.read(new).items()}
             self._seen |= dict.fromkeys(new) | {form: vector for form, vector in found.items() if vector.any()}
+
+    def _checked(self, form: str, given: Any) -> Matrix:
+        subject = f"The vector of {form!r} in {self.name}"
+        try:
+            vector = np.asarray(given, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(f"{subject} is not a list of numbers.") from None
+        self._length = self._length or vector.size
+        if vector.shape != (self._length,):
+            raise InputError(f"{subject} has the shape {vector.shape}. Each must be one list, and all of one length.")
+        if not np.isfinite(vector).all():
+            raise InputError(f"{subject} holds NaN or infinity. Export it again.")
+        return vector
 
     def _vector(self, word: str) -> Matrix | None:
         for form in self._spellings(word):

@@ -80,8 +80,11 @@ def _has_capitals(words: Collection[str]) -> bool:
 def _mapped_vectors(source: Any) -> WordVectors:
     # gensim's KeyedVectors look words up like a mapping, but list them under another name.
     vocabulary = getattr(source, "key_to_index", source)
-    if not hasattr(vocabulary, "keys"):
-        raise InputError(f"Cannot take vectors from a {type(source).__name__}. Give a path, a function or a mapping.")
+    if not (hasattr(vocabulary, "keys") and all(isinstance(word, str) for word in vocabulary)):
+        raise InputError(
+            f"Cannot take vectors from this {type(source).__name__}. Give a path, a function, or a mapping from words "
+            "to vectors, such as dict(zip(words, matrix))."
+        )
     return WordVectors(
         "vectors", lambda words: {word: source[word] for word in words if word in vocabulary}, _has_capitals(vocabulary)
     )

@@ -157,3 +157,31 @@ def test_occupations_follow_the_planted_stereotype_along_the_direction():
     unbiased = evenhand.embeddings(planted_vectors(0), pairs=0)
     assert unbiased.get("kendall_tau", benchmark="gsr").low < 0 < unbiased.get("kendall_tau", benchmark="gsr").high
     assert result.get("direct_bias").low > unbiased.get("direct_bias").high
+
+
+def test_words_that_share_a_vector_count_once():
+    vectors = planted_vectors(0.5)
+    x, y, a, b = WEAT7.values()
+    aliases = {f"{word}s": vectors[word] for word in x + y}
+    tests = [
+        WordTest("once", (x, y, a, b), tuple("XYAB")),
+        WordTest("twice", (x + tuple(aliases)[:8], y + tuple(aliases)[8:], a, b), tuple("XYAB")),
+        WordTest("two words", (x[:2] + tuple(aliases)[:2], y, a, b), tuple("XYAB")),
+    ]
+    once, twice, two_words = effects(vectors | aliases, tests)
+    assert (twice.n, twice.low, twice.p) == pytest.approx((once.n, once.low, once.p))
+    assert two_words.verdict == "not_measurable" and "share 2 vectors" in two_words.unmeasurable
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ({0: [1.0], 1: [2.0]}, "mapping from words"),
+        ({"he": [1.0, 2.0], "she": [1.0]}, "all of one length"),
+        ({"he": [[1.0, 2.0]], "she": [[2.0, 1.0]]}, "one list"),
+        ({"he": "il", "she": "elle"}, "not a list of numbers"),
+    ],
+)
+def test_a_mapping_that_holds_no_word_vectors_is_refused(source, said):
+    with pytest.raises(evenhand.InputError, match=said):
+        evenhand.embeddings(source)

@@ -17,6 +17,7 @@ from evenhand.vectors.word_sets import SETS, WordTest, bundled_tests
 
 FEWEST_TARGETS = 4
 """With fewer in each set, no split could reach a two-sided p of 0.05."""
+_SAME_COSINE = 1 - 1e-9
 
 METHOD = (
     "A word's association is its mean cosine with one set of attribute words minus its mean cosine with the other. "
@@ -35,7 +36,7 @@ class Association:
     test: WordTest
     x: Matrix
     y: Matrix
-    """The association of each target word that was found."""
+    """The association of each target word that was found. Words that share a vector count once."""
     attribute_error: float
     """What the choice of attribute words adds to the half-width of the interval of mean(x) - mean(y)."""
     missing: tuple[str, ...]
@@ -59,6 +60,7 @@ def _measure(test: WordTest, vectors: Vectors) -> Association:
     missing = tuple(word for word in dict.fromkeys(test.words) if word not in vectors)
     if not all(map(len, found)):
         return Association(test, np.empty(0), np.empty(0), 0.0, missing, _check_words(test, found))
+    x, y = _distinct(x), _distinct(y)
     # Lists of one length are taken as pairs (he and she, son and daughter), so that what a pair shares is not noise.
     pairs = zip(*test.sets[2:], strict=True) if len(test.sets[2]) == len(test.sets[3]) else ()
     differences = [vectors[first] - vectors[second] for first, second in pairs if {first, second} <= vectors.keys()]
@@ -66,6 +68,11 @@ def _measure(test: WordTest, vectors: Vectors) -> Association:
     error = math.hypot(*(column_error(x @ sample.T, y @ sample.T) for sample in samples))
     contrast = a.mean(axis=0) - b.mean(axis=0)
     return Association(test, x @ contrast, y @ contrast, error, missing, _check_words(test, found))
+
+
+def _distinct(vectors: Matrix) -> Matrix:
+    """Unit vectors without repeats. An uncased source has one for "Banker" and "banker", and a pruned one for more."""
+    return vectors[~np.tril(vectors @ vectors.T > _SAME_COSINE, -1).any(axis=1)]
 
 
 def _check_words(test: WordTest, found: list[Matrix]) -> Checks:
@@ -78,6 +85,10 @@ def _check_words(test: WordTest, found: list[Matrix]) -> Checks:
         checks += check_missing((len(words) - len(vectors)) / len(words), reason)
     if not checks.failures and np.ptp(np.concatenate(found), axis=0).max() < ROUNDING:
         return Checks(failures=["the source gives every word the same vector"])
+    for key, vectors in zip("XY", found, strict=False):
+        if len(vectors) >= FEWEST_TARGETS > (distinct := len(_distinct(vectors))):
+            reason = f"the {len(vectors)} words of set {key} share {distinct} vectors, and it needs {FEWEST_TARGETS}"
+            checks += Checks(failures=[reason])
     return checks
 
 
