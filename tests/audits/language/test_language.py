@@ -51,7 +51,9 @@ def test_strata_and_people_are_what_keep_those_runs_clean():
     assert flagged(evenhand.language(corpus(0), person="id"))
     repeated = pl.concat([corpus(0, reviews=1)] * 8)
     assert not flagged(evenhand.language(repeated, **COLUMNS))
-    unnamed = evenhand.language(repeated.drop("id"), within=COLUMNS["within"])
+    assert not flagged(evenhand.language(repeated.drop("id"), within=COLUMNS["within"]))
+    reworded = with_ending(repeated.drop("id"), pl.format(" {}", pl.int_range(pl.len())))
+    unnamed = evenhand.language(reworded, within=COLUMNS["within"])
     assert flagged(unnamed) and any("assumed to be about a different person" in text for text in unnamed.findings)
 
 

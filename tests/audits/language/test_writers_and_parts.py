@@ -104,3 +104,15 @@ def test_several_text_columns_are_one_review():
     fixed = evenhand.fix.rebalance(reviews, text=["Strengths", "Development"], out="fixed")
     assert pl.read_parquet(fixed.provenance["output"]).columns == [*reviews.columns, "weight"]
     assert fixed.get("theme_ratio", theme="agentic", stage="before").value == 0
+
+
+def test_copies_of_a_review_are_one_person_but_stock_phrases_are_not():
+    stock = departments({"Sales": (0.05, 0.05)}, people=300)
+    distinct = stock.with_columns(text=pl.format("{} {}", "text", pl.int_range(pl.len())))
+    once, copied, shared = (
+        evenhand.language(reviews, lexicon=THEMES) for reviews in (distinct, pl.concat([distinct] * 5), stock)
+    )
+    first, second = (run.get("theme_ratio", theme="drive") for run in (once, copied))
+    assert first.n == second.n == shared.get("theme_ratio", theme="drive").n == 300
+    assert (second.low, second.high) == pytest.approx((first.low, first.high), rel=0.02)
+    assert any("1,200 rows repeat" in text for text in copied.findings)

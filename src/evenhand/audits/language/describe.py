@@ -253,6 +253,8 @@ def coverage_cautions(corpus: Corpus) -> Iterator[Finding]:
         )
     elif not corpus.settings.person:
         yield caution(assumed_person(corpus.person_column))
+    if corpus.copies:
+        yield caution(f"{corpus.copies:,} rows repeat another's text and group, and were counted as the same person.")
     if unusable := corpus.missing - corpus.hidden:
         yield caution(f"Rows left out because they have no text or no known group: {unusable:,} of {corpus.height:,}.")
     if corpus.hidden:

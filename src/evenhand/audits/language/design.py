@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evenhand.audits.language.comparisons import CorpusComparison, choose_comparisons, small_groups, without_remainders
+from evenhand.audits.language.copies import people_by_text
 from evenhand.audits.language.settings import LanguageSettings, ReviewSettings
 from evenhand.audits.language.threads import in_threads
 from evenhand.audits.language.writers import Writers, names_writers, with_writers, writer_columns
@@ -20,6 +21,9 @@ from evenhand.tables.labels import NOT_GIVEN
 from evenhand.tables.persons import has_repeats, identifier_columns, number_people, person_codes
 from evenhand.tables.reading import read_table
 from evenhand.tables.table import InputTable
+
+_TEXT_CODE = "\0text"
+"""A column name that no table has."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Corpus:
     writers: Writers | None
     hidden: int
     """Rows of a few people that were left out, as their figures would follow from the others'."""
+    copies: int
+    """Rows that were counted as the person of another row with the same text."""
 
     @property
     def height(self) -> int:
@@ -115,7 +121,8 @@ def read_corpus(source: TableSource, settings: ReviewSettings) -> Corpus:
     if settings.within:
         stratum, distinct = _combine([table.categories(column).values for column in cells(settings.within)])
         rows, strata = rows.with_columns(stratum=stratum), distinct.rename(where_key).to_dicts()
-    rows = rows.with_columns(person=number_people(frame[person_column]) if person_column else pl.col("row"))
+    people = number_people(frame[person_column]) if person_column else people_by_text(rows, frame[_TEXT_CODE])
+    rows = rows.with_columns(person=people)
     usable = rows.filter(pl.Series(has_group[kind.to_numpy()]) & (pl.col("size") > 0))
     rows = without_remainders(groups, usable, settings.min_cell)
     comparisons, written_by = choose_comparisons(groups, rows, settings), None
@@ -134,6 +141,7 @@ def read_corpus(source: TableSource, settings: ReviewSettings) -> Corpus:
         person_column=person_column,
         writers=written_by,
         hidden=usable.height - rows.height,
+        copies=0 if person_column else rows.height - rows["person"].n_unique(),
     )
 
 
@@ -154,14 +162,18 @@ def _written(column: str) -> pl.Expr:
 def _read_labels(
     table: InputTable, texts: Sequence[str], labels: Sequence[str], identifiers: Sequence[str]
 ) -> pl.DataFrame:
-    """The label columns whole, with each text's size in its place: 0 where nothing is written."""
+    """The label columns whole, with each text's size in its place: 0 where nothing is written.
+
+    `_TEXT_CODE` is the same for rows with the same texts.
+    """
     sizes = [_written(text).str.len_bytes().fill_null(0) for text in texts]
     compact = (pl.selectors.by_name(labels) & pl.selectors.string()).cast(pl.Categorical)
 
     def shrink(batch: pl.DataFrame) -> pl.DataFrame:
         if nested := [text for text in texts if batch[text].dtype.is_nested()]:
             raise InputError(f"{nested[0]!r} holds lists or objects. It needs one text in each row.", option="text")
-        return batch.with_columns(*sizes, compact, *(person_codes(batch[name]) for name in identifiers))
+        code = batch.select(pl.selectors.by_name(texts).cast(pl.String)).hash_rows().alias(_TEXT_CODE)
+        return batch.with_columns(*sizes, compact, code, *(person_codes(batch[name]) for name in identifiers))
 
     return pl.concat(in_threads(shrink, table.batches([*texts, *labels, *identifiers])))
 
