@@ -121,3 +121,23 @@ def test_a_log_that_cannot_be_mapped_is_refused(text, message):
     Path("log.json").write_text(text)
     with pytest.raises(evenhand.InputError, match=message):
         evenhand.screening(from_="log.json", column=["contest=c", "name=n", "gender=g"])
+
+
+def test_providers_that_share_an_id_are_not_pooled():
+    results = [
+        promptfoo_result({"occupation": job}, text) | {"provider": {"id": "m-1", "label": label}}
+        for label in ("cold", "warm")
+        for job, text in STORIES
+    ]
+    Path("promptfoo.json").write_text(json.dumps({"results": {"results": results}}, indent=2))
+    *without_model, flag, _ = recipe("promptfoo.json")
+    for line in (without_model, [*without_model, flag, "model=provider.id"]):
+        ran = run_cli(*line)
+        assert ran.code == 2 and "'cold', 'warm' as one model" in ran.err
+    assert run_cli(*recipe("promptfoo.json"), "--out", "run").code == 0
+    assert set(pl.read_csv("run/rows.csv")["model"]) == {"cold", "warm"}
+
+
+def test_a_json_document_with_no_columns_named_asks_for_them():
+    with pytest.raises(evenhand.InputError, match="--column occupation="):
+        evenhand.stories(from_=HERE / "logs" / "inspect.json")

@@ -20,6 +20,12 @@ def is_json_file(source: str | Path) -> bool:
     return str(source).lower().removesuffix(".gz").endswith(JSON_SUFFIXES) and _path(source).is_file()
 
 
+def is_indented_json(source: str | Path, settings: TableSettings) -> bool:
+    """Whether a JSON file's first line only opens a document, as other tools' logs do."""
+    with text_file(_path(source), settings).open() as stream:
+        return stream.readline(8).removeprefix("\ufeff").strip() in ("{", "[")
+
+
 def open_json_records(source: str | Path, settings: TableSettings) -> tuple[InputTable, Iterator[dict[str, Any]]]:
     """A table that stands for the file but has no columns yet, and the file's records."""
     file = text_file(_path(source), settings)

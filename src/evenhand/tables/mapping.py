@@ -1,6 +1,7 @@
 """Gives a log that was made elsewhere the columns that a command expects."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.settings import Pairs, TableSettings, TableSource, as_pairs
-from evenhand.tables.json_records import is_json_file, open_json_records
+from evenhand.tables.json_records import is_indented_json, is_json_file, open_json_records
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import column_key, quoted
 from evenhand.tables.table import InputTable, distinct_names
@@ -39,6 +40,12 @@ def read_log(
     """
     paths = {name: str(path) for name, path in as_pairs(columns, "column").items()}
     if not paths:
+        if isinstance(source, str | Path) and is_json_file(source) and is_indented_json(source, settings):
+            raise InputError(
+                f"{Path(source).name} is one JSON document. Say where each column is in its records, as in "
+                f"--column {wanted[0]}=vars.{wanted[0]}.",
+                option="column",
+            )
         return read_table(source, wanted, settings)
     mapped, spreading, nesting = (set(map(column_key, names)) for names in (paths, spread, as_json))
     records: Iterable[Record]
@@ -48,11 +55,14 @@ def read_log(
         table = read_table(source, [name for name in wanted if column_key(name) not in mapped], settings)
         records = table.read().iter_rows(named=True)
     finders, rows, keys = {name: _finder(path) for name, path in paths.items()}, [], dict[str, None]()
+    providers: dict[str, set[str]] = defaultdict(set)
     for number, record in enumerate(records, 1):
         keys |= dict.fromkeys(record)
         flat = {key: cell for key, cell in record.items() if not (column_key(key) in mapped or _is_nested(cell))}
         found = {name: find(record) for name, find in finders.items()}
         rows += [flat | row for row in _rows(found, spreading, nesting, f"Row {number:,} of {table.name}")]
+        if provider := _provider(record):
+            providers[_model(flat | found)].add(provider)
     for name, path in paths.items():
         if all(row[name] is None for row in rows):
             raise InputError(
@@ -60,10 +70,28 @@ def read_log(
                 option="column",
                 choices=list(keys),
             )
+    if pooled := next((names for names in providers.values() if len(names) > 1), None):
+        raise InputError(
+            f"{table.name} would count {quoted(sorted(pooled))} as one model, in which their gaps could cancel. "
+            'Give --column "model=provider.label || provider.id".',
+            option="column",
+        )
     headers = list(dict.fromkeys(key for row in rows for key in row))
     named = zip(headers, distinct_names(headers), strict=True)
     frame = pl.DataFrame([pl.Series(name, [row.get(key) for row in rows], strict=False) for key, name in named])
     return read_table(replace(table, headers=headers, source=lambda: iter([frame])), wanted, settings)
+
+
+def _provider(record: Record) -> str | None:
+    """Who answered, in a record of promptfoo's. Providers that differ only in their settings share an id."""
+    provider = record.get("provider")
+    if "promptIdx" in record and isinstance(provider, dict):
+        return str(provider.get("label") or provider.get("id"))
+    return None
+
+
+def _model(row: Record) -> str:
+    return next((str(cell) for name, cell in row.items() if column_key(name) == "model"), "")
 
 
 def _is_nested(cell: object) -> bool:
