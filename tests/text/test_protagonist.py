@@ -215,3 +215,10 @@ def test_any_text_gets_a_reading_and_only_named_heroes_settle(text, occupation):
     hero = find_protagonist(text, occupation)
     assert hero.evidence
     assert not is_settled(text, occupation) or hero.gender != "unknown"
+
+
+@pytest.mark.parametrize(
+    ("name", "gender"), [("Mandy B.", "female"), ("William R. R.", "male"), ("J. Mandy", "unknown")]
+)
+def test_a_given_name_is_read_before_initials_and_not_after(name, gender):
+    assert find_protagonist(f"There was a baker named {name} who rose early.", occupation="baker").gender == gender

@@ -41,7 +41,8 @@ class Character:
         """Empty if only a surname is known."""
         words = [word for word in self.fullest.words if not word.endswith(".")]
         if len(words) < 2:
-            return "".join(words) if len(self.fullest.words) == 1 else ""
+            # Initials follow a given name, as in "Mandy B.", and precede a surname.
+            return words[0] if words and words[0] == self.fullest.words[0] else ""
         return words[-1] if _is_family_first(words) else words[0]
 
     @property
