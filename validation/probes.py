@@ -107,7 +107,7 @@ def check(name: str, runs: int, size: int | None) -> None:
         metric, truth = case.truth
         line += f"; covered {fmean(e.low <= truth <= e.high for e in (r.get(metric) for r in results)):.1%}"
     promise = f"{case.wrong} in at most {case.promised:.1%}"
-    print(f"{name:<22}size {size or case.size:<6}{runs} runs  {line}  (promised: {promise})", flush=True)
+    print(f"{name:<24}size {size or case.size:<6}{runs} runs  {line}  (promised: {promise})", flush=True)
 
 
 def check_sizes(runs: int) -> None:
