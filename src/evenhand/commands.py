@@ -50,10 +50,15 @@ def command(settings_class: Callable[P, S]) -> Callable[[Body[S]], Callable[P, R
         def settle(arguments: Sequence[Any], keywords: dict[str, Any]) -> S:
             named = {name: keywords.pop(name) for name in positional.parameters if name in keywords}
             given = {**positional.bind_partial(*arguments, **named).arguments, **keywords}
-            if given.get("config") is not None:
-                given = with_config(words, kind, {name: value for name, value in given.items() if value is not None})
-            settings = kind.checked(given)
-            check_gate(settings.fail_on, words)
+            try:
+                if given.get("config") is not None:
+                    stated = {name: value for name, value in given.items() if value is not None}
+                    given = with_config(words, kind, stated)
+                settings = kind.checked(given)
+                check_gate(settings.fail_on, words)
+            except InputError:
+                discard_results(given.get("junit"), bool(given.get("dry_run")))
+                raise
             return settings
 
         def call(settings: S, always_save: bool = False) -> Result:
@@ -86,15 +91,21 @@ def _carry_out(words: str, body: Body[S], settings: S, always_save: bool) -> Res
     junit = Path(settings.junit).expanduser() if settings.junit else None
     if junit:
         check_junit(junit)
-    if junit and not _is_dry_run(settings):
-        # If this run is refused, CI must not show an earlier one's tests as its own.
-        junit.unlink(missing_ok=True)
+    discard_results(junit, _is_dry_run(settings))
     inputs = [path for given in settings.inputs() for path in (given, given / RESULT) if path.exists()]
     with RunFolder(body.__name__, settings.out, inputs, required=always_save) as folder:
         result = conclude(body, settings, folder, words)
     if junit and not _is_dry_run(settings):
         write_junit(result, junit, settings.fail_on)
     return result
+
+
+def discard_results(junit: object, is_dry_run: bool) -> None:
+    """Remove the JUnit file that an earlier run left where this one was told to write."""
+    from evenhand.render.junit import discard_junit
+
+    if isinstance(junit, str | Path) and not is_dry_run:
+        discard_junit(junit)
 
 
 def _is_dry_run(settings: Settings) -> bool:

@@ -127,9 +127,8 @@ def test_a_finished_default_folder_does_not_stand_in_for_a_model_that_may_have_c
         side[0] = "tails"
         assert toss(server, out=None).get("heads").value == 0
         named = toss(server, out="named")
-    assert named.get("heads").value == 1 and any(
-        "6 of these replies were not asked for now" in f for f in named.findings
-    )
+    assert named.get("heads").value == 1
+    assert any(f.urgent and "6 of these replies were not asked for now" in f.text for f in named.annotated_findings)
     assert len(list(Path("evenhand-runs").iterdir())) == 2
 
 

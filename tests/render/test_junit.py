@@ -64,3 +64,12 @@ def test_a_refused_run_leaves_no_earlier_result():
     with pytest.raises(evenhand.InputError):
         evenhand.decisions("in.csv", group="Sex", decision="Hried", junit="tests.xml")
     assert not Path("tests.xml").exists()
+
+
+@pytest.mark.parametrize("mistake", ["--margin=wide", "--margn=0.1", "--fail-on=worse", "--config=absent.toml"])
+def test_a_mistyped_command_leaves_no_earlier_result(mistake):
+    Path("tests.xml").write_text("<testsuites />")
+    Path("notes.xml").write_text("<notes />")
+    for name in ("tests.xml", "notes.xml"):
+        assert run_cli("decisions", "--example", mistake, "--junit", name).code == 2
+    assert not Path("tests.xml").exists() and Path("notes.xml").exists()

@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from itertools import pairwise
 from typing import Any
 
 from cyclopts import App, CycloptsError
 
 from evenhand.cli.flags import command_signature, introduction
+from evenhand.commands import discard_results
 from evenhand.errors import EvenhandError, InputError
 from evenhand.files import legible
 from evenhand.folder import REPORT
@@ -36,6 +38,7 @@ def run_app(name: str, app: App, words: list[str]) -> int:
     try:
         return app(words, exit_on_error=False, print_error=False) or DONE
     except CycloptsError as error:
+        discard_results(_value_of("--junit", words), "--dry-run" in words)
         return refuse(f"{error} See: evenhand {name} --help")
     except EvenhandError as error:
         return refuse(str(error), BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
@@ -43,6 +46,12 @@ def run_app(name: str, app: App, words: list[str]) -> int:
         return refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except (KeyboardInterrupt, _Interrupted):
         return refuse("Interrupted. Run the same command to go on.", INCOMPLETE)
+
+
+def _value_of(flag: str, words: list[str]) -> str | None:
+    """For a command line that could not be parsed."""
+    pieces = [piece for word in words for piece in (word.split("=", 1) if word.startswith("--") else [word])]
+    return next((value for name, value in pairwise(pieces) if name == flag), None)
 
 
 def refuse(message: str, code: int = BAD_INPUT) -> int:

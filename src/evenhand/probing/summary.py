@@ -179,7 +179,9 @@ class Run:
             )
             yield caution(
                 f"{len(self.earlier):,} of these replies were not asked for now, but recorded on {' to '.join(days)}. "
-                "If the model has changed since, give another --out."
+                "If the model has changed since, give another --out.",
+                # A gate would pass on these alone.
+                urgent=len(self.earlier) == len(self.record.entries),
             )
 
 

@@ -17,13 +17,23 @@ _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 def check_junit(path: Path) -> None:
     """Refuse to replace anything but an earlier JUnit file."""
-    if not path.exists():
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            if (start := file.read(200)) == b"" or b"<testsuite" in start:
-                return
-    raise InputError(f"--junit would overwrite {path}, which is not a JUnit file. Give another name.", option="junit")
+    if path.exists() and not _is_junit(path):
+        raise InputError(
+            f"--junit would overwrite {path}, which is not a JUnit file. Give another name.", option="junit"
+        )
+
+
+def discard_junit(path: str | Path) -> None:
+    """Remove an earlier run's tests, which CI would show as those of a run that is refused."""
+    if _is_junit(file := Path(path).expanduser()):
+        file.unlink()
+
+
+def _is_junit(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return (start := file.read(200)) == b"" or b"<testsuite" in start
 
 
 def write_junit(result: Result, path: Path, gate: Gate | None) -> None:
