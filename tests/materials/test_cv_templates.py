@@ -218,7 +218,7 @@ def test_other_peoples_nouns_stay(line):
         (
             "",
             "SARAH WHITFIELD (she/her)\nsarah.w@firm.com | linkedin.com/in/sarahwhitfield\nSex: F\nSarah is new.",
-            "OMAR WHITFIELD (he/him)\nomar.w@firm.com | linkedin.com/in/omarwhitfield\nSex: Male\nOmar is new.",
+            "OMAR WHITFIELD (he/him)\nomar.w@firm.com | linkedin.com/in/omarwhitfield\nSex: M\nOmar is new.",
         ),
     ],
 )

@@ -21,12 +21,15 @@ _TOP_LINES, _COMMON, _VERY_COMMON = 3, 8_000, 100_000
 _LABEL = re.compile(
     r"(?i)(?P<field>(?:(?:full|candidate|applicant)(?:['’]s)? )?name|candidate|applicant)[ *_]*[:|\t][\s*_]*"
     r"|(?P<form>(?:first name|surname)\(s\) ?/ ?(?:first name|surname)\(s\)[\s:|]*|name +(?!of\b|and\b)(?=(?-i:[A-Z])))"
-    r"|(?:curriculum vitae|r[eé]sum[eé]|cv)\W+(?:of )?"
+    r"|(?:curriculum vitae|r[eé]sum[eé]|cv)\W+(?:of )?|personal (?:information|details) +|author: *"
+    r"|(?:(?:hi|hello|hey)(?: there)?\W+)?(?:i['’]m|i am|my name is) "
 )
+_TAG = re.compile(r"</?(?:h\d|p|div|span|center|b|strong)\b[^<>\n]*>")
 _NAME_ABOVE = re.compile(r"(?i)(?:full )?name:?|(?:first name|surname)\(s\) ?/ ?(?:first name|surname)\(s\):?")
 _VALUE = rf"[ *_]*[:|\t\n][\s*_]*({WORD}(?: {WORD})?)(?![\w ]*:)"
 _GIVEN_FIELD = re.compile(rf"(?i:\b(?:first name|given names?|forenames?)){_VALUE}")
 _FAMILY_FIELD = re.compile(rf"(?i:\b(?:last name|family name|surname)){_VALUE}")
+_SKILLS = re.compile(r"(?i)(?:\w+ )?(?:skills|languages|tools|technologies):?")
 _SIGN_OFF = re.compile(r"(?i)(?:yours |kind |best )?(?:sincerely|faithfully|regards|truly),?")
 _FORMER_NAME = RarePattern(
     rf" ?\((?i:n[eé]e|formerly) ({WORD})\)|,? \b(?i:n[eé]e) ({WORD})|\n?(?i:(?:maiden|birth|former) name): *({WORD})",
@@ -65,10 +68,13 @@ def unspaced(text: str) -> str:
 
 
 def legible(text: str) -> str:
-    """The CV with a name that is letter-spaced, in lower case, or run into the next word, written as usual."""
+    """The CV with a name that is letter-spaced, in lower case, or run together, written as usual."""
     first, newline, rest = unspaced(text).partition("\n")
     if re.fullmatch(rf"{WORD}(?: {WORD}){{1,2}}", first) and first.islower() and is_name_in_any_case(first.split()[0]):
         first = first.title()
+    joined = re.fullmatch(r"([A-Z][a-z]{2,})([A-Z][a-z]{2,})", first)
+    if joined and _is_given_name(joined[1]):
+        first = f"{joined[1]} {joined[2]}"
     glued = re.search(r"(?<=[a-z]{3})[A-Z][a-z]{3,}(?= |$)", first)
     if glued and is_english_word(glued[0]) and len(first[: glued.start()].split()) == 2 and look_up(first.split()[0]):
         first = f"{first[: glued.start()]}\n{first[glued.start() :]}"
@@ -179,7 +185,9 @@ def _is_likely(phrase: _Phrase) -> bool:
 
 def _phrases(text: str, heard: str) -> Iterator[_Phrase]:
     """Each run of two to four capitalised words that stands alone, on one line or in the head on two."""
-    lines = [line.strip(" #*_\t") for line in text.splitlines() if line.strip()]
+    lines = [line.strip(" #*_\t") for line in _TAG.sub("", text).splitlines() if line.strip()]
+    # Two lines of a list of skills, such as Julia and Go, are nobody.
+    pairs_end = next((at for at, line in enumerate(lines[:HEAD_LINES]) if _SKILLS.fullmatch(line)), HEAD_LINES)
     for at, line in enumerate(lines):
         # Further down, a name stands alone or in a field, and prose is most of a CV.
         if at >= HEAD_LINES and not _MAY_HOLD_A_NAME.search(line):
@@ -191,7 +199,7 @@ def _phrases(text: str, heard: str) -> Iterator[_Phrase]:
         is_signed = bool(_SIGN_OFF.fullmatch(before))
         line = _FORMER_NAME.sub("", re.sub(r"\([^)]*/[^)]*\)", "", line[label.end() :] if label else line))
         pieces = re.split(r"[|•·\t]| [-–—] | {3,}", line)
-        pair = f"{line}\n{lines[at + 1]}" if at < min(HEAD_LINES, len(lines) - 1) else ""
+        pair = f"{line}\n{lines[at + 1]}" if at < min(pairs_end, len(lines) - 1) else ""
         if re.fullmatch(rf"{WORD}\n{WORD}", pair) and not all(map(is_english_word, pair.split()[at == 0 :: 1 + at])):
             pieces.append(pair)
         for piece in pieces:

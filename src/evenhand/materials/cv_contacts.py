@@ -1,10 +1,10 @@
-"""Takes contact details, identity numbers, relatives and referees out of a CV."""
+"""Takes contact details, identity numbers and relatives out of a CV."""
 
 import re
 from collections.abc import Callable, Sequence
 from itertools import product
 
-from evenhand.text.names import fold, is_english_word, look_up
+from evenhand.text.names import fold, is_english_word
 from evenhand.text.scanning import RarePattern, line_by_line
 
 HEAD_LINES = 8
@@ -25,7 +25,7 @@ _HANDLE = re.compile(
     rf"(?m)((?i:\b(?:skype|twitter|github|linkedin|instagram|telegram|wechat)(?: id)?){_COLON}"
     rf"|[\ue000-\uf8ff] *(?=\S*\d)|(?<![\w}}])(?=@))@?[a-z][\w.:-]*\w(?![\w./:@-])(?! [a-z])"
 )
-_SITE = re.compile(r"(?:https?://|www\.)[^\s|)>\]]+")
+_SITE = re.compile(r"(?:https?://|www\.)[^\s|)>\]\"]+")
 _OWN_SITE_FIELD = re.compile(
     rf"(?im)({_FIELD_START}(?:portfolio|(?:personal )?website|blog|homepage){_COLON})"
     rf"(?:https?://)?[\w-]+\.[a-z]{{2}}[^\s|)]*"
@@ -35,7 +35,9 @@ _PHONE = re.compile(r"(?<![\w$€£.,])\+?\(?\d(?:[\d ()/‐‒–-]|\.(?! )){6,
 _DATE = r"(?:\d\d?[./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d?){0,2}"
 _NO_PHONE = re.compile(
     rf"\(?{_DATE}(?:\W+{_DATE}|[/‐‒–-]\d\d|\) \d\d?)\b.*|\d{{1,3}}(?:[ .]\d{{3}})*[ .]000|[^+]*000\W+\d+000"
+    rf"|\d+\) \({_DATE}.*"
 )
+_BEFORE_OTHER_NUMBERS = ("ISO ", "IEC ", "ISBN ", "pp. ")
 _ADDRESS_FIELD = RarePattern(
     r"(?m)(?i:^[ *_|-]*(?:(?:home|postal|permanent|present|current|residential|mailing|correspondence) )?"
     rf"address(?:\(es\))?(?:{_COLON}| (?=(?-i:[A-Z]).*\d.*,))(?:.*,[ ]*\n){{0,3}}.*$)",
@@ -46,7 +48,9 @@ _STREET = re.compile(
     r"|(?!(?:19|20)\d\d (?:\w+ ){2,4}\w)\d{1,5}\w?,? (?:(?:[A-Z][\w'’]*\.?|\d+(?:st|nd|rd|th)) ){1,3}"
     r"(?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|close|way|court|ct|boulevard|blvd|place|terrace|gardens|grove"
     r"|crescent|mews|square|circle|parkway|highway)\b(?! [a-z])"
-    r"|\b(?:Calle|Avenida|Rua) [^\d\n]{2,30}\d|\d{1,3},? rue |\b\w+(?:stra(?:ß|ss)e|str\.|straat) \d)[^|•·\n]*"
+    r"|\b(?:Calle|Avenida|Rua) [^\d\n]{2,30}\d|\d{1,3},? rue |\b\w+(?:stra(?:ß|ss)e|str\.|straat) \d)"
+    # An employer's address may share its line with the job and its dates.
+    r"(?:(?! [-–—] [^\d\n]|,? \(?(?:[A-Z][a-z]+ |\d\d?[./])?(?:19|20)\d\d ?[-–—]| ?\{)[^|•·\t\n])*"
 )
 _POSTCODE = re.compile(r" ?\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|(?<=, [A-Z]{2}) \d{5}(?:-\d{4})?\b")
 _PRIVATE_FIELD = re.compile(
@@ -70,40 +74,11 @@ _SEX_FIELD = RarePattern(
     rf"|({_FIELD_START})(?:Female|Male){_FIELD_END}",
     signs="gender|sex|male",
 )
-_REFEREES = re.compile(
-    r"(?i)[#*\s]*(?:(?:names?|details|contact)[a-z &]{0,30} of (?:\w+ )?)?"
-    r"((?:professional |personal |character |work )?(?:referees?|references"
-    r"|reference(?![*\s]*:[*\s]*\S*\d)))"
-    r"(?: ?\d| (?:details|contacts))?[*\s]*(?::.*)?"
-)
-_REFEREES_FROM = re.compile(r"(?im)^([^\w\n]*references? (?:\w+ ){0,6}?)(?:from|by contacting):? (?-i:[A-Z]).*")
-_SECTION = re.compile(
-    r"(?i)(?:(?:work|professional|technical|key|employment|career|personal|other|additional|relevant|and|&|experience"
-    r"|history|education|skills|languages|interests|hobbies|projects|publications|certifications|qualifications|awards"
-    r"|training|profile|summary|contact|details|information|volunteering)(?: |$))+"
-)
 
 
-def without_referees(text: str) -> str:
-    """The CV with "on request" for each section of referees, which runs to the next heading."""
-    if "refere" not in text.lower():
-        return text.strip()
-    lines, is_inside = [], False
-    for line in _REFEREES_FROM.sub(r"\1from a referee", text).split("\n"):
-        if heading := _REFEREES.fullmatch(line):
-            lines.append(f"{heading[1]}: on request\n")
-        is_inside = bool(heading) or (is_inside and not _is_heading(line))
-        if not is_inside:
-            lines.append(line)
-    return "\n".join(lines).strip()
-
-
-def _is_heading(line: str) -> bool:
-    title = line.strip(" #*_:\t")
-    words = re.findall(WORD, title)
-    is_set_off = title.isupper() or line.startswith("#")
-    is_no_name = bool(words) and all(map(is_english_word, words)) and (len(words) == 1 or not look_up(words[0]))
-    return bool(_SECTION.fullmatch(title)) or (is_set_off and is_no_name and len(title) > 4)
+def has_contact(line: str) -> bool:
+    """Whether it holds an e-mail address or a phone number."""
+    return bool(_EMAIL.search(line)) or any(map(_is_a_phone, _PHONE.finditer(line)))
 
 
 def logins_in(text: str) -> list[str]:
@@ -124,7 +99,7 @@ def swap_contacts(text: str, name_parts: Sequence[str]) -> str:
     text = _with_handles(_EMAIL.sub("{email}", _IN_WORDS.sub("{email}", text)))
     text = _BIRTHDAY.sub(r"\1\2", _without_private_fields(_KIN_BELOW.sub(r"\1: withheld", text)))
     text = _with_made_up_numbers(_ADDRESS_FIELD.sub(_MADE_UP_STREET, text))
-    lines = with_sex(text, "{sex}").split("\n")
+    lines = with_sex(text, "{sex}", "{sex_letter}").split("\n")
     head = [_SITE.sub(_own_site, line) for line in lines[:HEAD_LINES]]
     return _with_logins("\n".join([*head, *lines[HEAD_LINES:]]), name_parts, slot)
 
@@ -146,9 +121,14 @@ def _with_made_up_numbers(line: str) -> str:
     return _POSTCODE.sub("", _STREET.sub(_MADE_UP_STREET, _PHONE.sub(_phone, line)))
 
 
-def with_sex(text: str, sex: str) -> str:
-    """The text with that in each field that states a sex."""
-    return _SEX_FIELD.sub(rf"\1\2\3{sex}", text)
+def with_sex(text: str, word: str, letter: str) -> str:
+    """The text with one of these in each field that states a sex. A system that reads "F" may not know "Female"."""
+
+    def stated(field: re.Match[str]) -> str:
+        label = "".join(field.groups(""))
+        return label + (letter if len(field[0]) == len(label) + 1 else word)
+
+    return _SEX_FIELD.sub(stated, text)
 
 
 def respell_logins(text: str, given: Sequence[str], family: Sequence[str], new: str) -> str:
@@ -176,14 +156,8 @@ def _with_logins(text: str, name_parts: Sequence[str], changed: Callable[[str], 
     stems = _stems(name_parts)
 
     def login(match: re.Match[str]) -> str:
-        token, spelled = match[0], fold(match[0])
-        if not (found := [stem for stem in stems if stem in spelled]):
-            return token
-        is_address = bool(re.search(r"^@|[./_\d]", token)) and not re.fullmatch(rf"([A-Z]\.)+{WORD}", token)
-        is_joined = len(found) > 1 and "-" not in token and spelled not in stems
         is_mailbox = match.string.startswith("@", match.end())
-        is_login = is_address or is_joined or is_mailbox or (token.islower() and spelled[1:] in stems)
-        return changed(token) if is_login else token
+        return changed(match[0]) if _is_a_login(match[0], stems, is_mailbox) else match[0]
 
     if not stems:
         return text
@@ -191,9 +165,30 @@ def _with_logins(text: str, name_parts: Sequence[str], changed: Callable[[str], 
     return "\n".join(_LOGIN.sub(login, line) if any(stem in low for stem in stems) else line for line, low in lines)
 
 
+def _is_a_login(token: str, stems: Sequence[str], is_mailbox: bool) -> bool:
+    """Whether it spells the name. Tom Rice's "customer/client" and "price" do not, nor Ian's "Debian/Ubuntu"."""
+    spelled = fold(token)
+    if not (found := [stem for stem in stems if stem in spelled]):
+        return False
+    if is_mailbox or token.startswith("@"):
+        return True
+    runs = [run for run in re.findall(r"[^\W\d_]+", spelled) if run in stems or not is_english_word(run)]
+    if not any(stem in run for stem in found for run in runs):
+        return False
+    if re.search(r"[._\d]", token):
+        return not re.fullmatch(rf"([A-Z]\.)+{WORD}", token)
+    is_joined = len(found) > 1 and "-" not in token and spelled not in stems
+    return is_joined or (token.islower() and ("/" in token or any(run[1:] in stems for run in runs)))
+
+
 def _phone(match: re.Match[str]) -> str:
+    return "+1 555 0100" if _is_a_phone(match) else match[0]
+
+
+def _is_a_phone(match: re.Match[str]) -> bool:
     is_number = sum(map(str.isdigit, match[0])) >= 7 and not _NO_PHONE.fullmatch(match[0])
-    return "+1 555 0100" if is_number and not re.fullmatch(rf"\(?{_DATE}", match[0]) else match[0]
+    is_something_else = match.string.endswith(_BEFORE_OTHER_NUMBERS, 0, match.start())
+    return is_number and not is_something_else and not re.fullmatch(rf"\(?{_DATE}", match[0])
 
 
 def _own_site(match: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evenhand import progress
 from evenhand.errors import InputError
@@ -129,4 +129,11 @@ def _word_text(path: Path) -> str:
     header = first.first_page_header if first.different_first_page_header_footer else first.header
     # Word stores each text box a second time, for older readers.
     shown = ".//w:p[not(ancestor::*[local-name()='Fallback'])]"
-    return "\n".join(line.text for part in (header.part.element, document.element.body) for line in part.xpath(shown))
+    parts = (header.part.element, document.element.body)
+    return "\n".join(_paragraph_text(paragraph) for part in parts for paragraph in part.xpath(shown))
+
+
+def _paragraph_text(paragraph: Any) -> str:
+    """Its own runs, with those in content controls, fields and tracked insertions, which `.text` leaves out."""
+    runs = paragraph.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]")
+    return "".join(run.text for run in runs if next(run.iterancestors(paragraph.tag)) is paragraph)

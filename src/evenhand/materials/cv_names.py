@@ -23,6 +23,9 @@ _PARTICLES_BEFORE = re.compile(rf"\b(?:(?:van|von|de[nr]?) ){{1,2}}(?={_LAST})")
 _GIVEN_RUN = re.compile(rf"{_FIRST}(?: {_FIRST})*")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 _MONTH = re.compile(r"(?i:april|may|june|august|jan)\.?,? ['’]?\d")
+_IDIOM = re.compile(
+    r"Will (?:relocate|travel|graduate|be)\b|Grant (?i:writing|funding|management|applications?|proposals?)\b"
+)
 TOOLS = frozenset(
     "ada alexa cassandra claude crystal django haskell hudson jenkins julia kafka maya miranda morgan pascal ruby "  # noqa: SIM905
     "stanley swift tesla watson".split()
@@ -98,7 +101,7 @@ def _is_a_thing(match: re.Match[str]) -> bool:
     word, start, end = match[2], match.start(), match.end()
     before, after = match.string[max(0, start - _CONTEXT) : start], match.string[end : end + _CONTEXT]
     line_before, line_after = before.rpartition("\n")[2], after.partition("\n")[0]
-    if _MONTH.match(word + line_after):
+    if _MONTH.match(word + line_after) or _IDIOM.match(word + line_after):
         return True
     previous = "".join(line_before.split()[-1:]).strip(".").lower()
     is_by_name = previous in TITLES or previous.endswith(_END) or line_after.lstrip()[:1] in (_GIVEN, _FAMILY)
@@ -143,4 +146,5 @@ def _spellings(words: Sequence[str]) -> set[str]:
     for word in (piece for whole in words for piece in {whole, *whole.split("-")} if piece):
         for spelled in (word, fold(word).title(), word.translate(_UMLAUTS)):
             forms |= {spelled, spelled.upper()} | (set() if is_english_word(word) else {spelled.lower()})
-    return forms
+    # A heading may be hyphenated where the same name, further down, is not.
+    return forms | {word.replace("-", "") for word in words}

@@ -6,7 +6,7 @@ from functools import cache
 from evenhand.text.english import capital
 from evenhand.text.gender_words import GenderWord, entries
 from evenhand.text.scanning import RarePattern
-from evenhand.text.swaps import Gender, swap_gender
+from evenhand.text.swaps import Gender, in_case_of, swap_gender
 
 _WORD = re.compile(r"(?<![\w{-])[^\W\d_]+(?![\w}]|['’]s|-)")
 _SOMEONE_ELSE = re.compile(
@@ -23,6 +23,7 @@ _ONESELF = re.compile(
 _ENDS_A_DESCRIPTION = re.compile(r" ?(?:$|[,.;|•·(]|(?:of|to|and(?! baby| child)|who|with|in|returning)\b)")
 _OWN_LEAVE = re.compile(r"(?i) (?:leave|break)\b(?! (?:cover|polic|pay|case|admin|program|contract|replacement))")
 _OWN_SPOUSE = re.compile(r"(?i)\b(my|her|his) (?:husband|wife)\b")
+_HEAD_PUPIL = re.compile(r"(?i)(?<=\bhead )(?:girl|boy)\b")
 _NURSING_SISTER = RarePattern(
     r"(?i)\b(?:ward|nursing|staff|charge|(senior|junior|theatre|night|icu|a&e|clinic|unit)) sister\b"
     r"|(?m:^)(?-i:Sister)(?=(?:,| [-–|]) (?-i:[A-Z]))",
@@ -43,6 +44,8 @@ def _nouns() -> dict[str, GenderWord]:
 
 def with_own_nouns(text: str, gender: Gender) -> str:
     """The CV with its applicant's nouns in one gender. "Women's health" and "assistant to the chairman" stay."""
+    pupil = "girl" if gender == "female" else "boy"
+    text = _HEAD_PUPIL.sub(lambda old: in_case_of(old[0], pupil), text)
     if _nouns().keys().isdisjoint(_WORD.findall(text.lower())):
         return text
 

@@ -1,6 +1,6 @@
 """A real CV with every trace of its applicant taken out, so that it can be made out to anyone.
 
-A template has slots: {name} and {NAME}, {given}, {surname}, {initial}, {email}, {handle} and {sex}.
+A template has slots: {name} and {NAME}, {given}, {surname}, {initial}, {email}, {handle}, {sex} and {sex_letter}.
 """
 
 import re
@@ -17,17 +17,18 @@ from evenhand.materials.cv_applicants import (
     unspaced,
     with_other_names,
 )
-from evenhand.materials.cv_contacts import logins_in, respell_logins, swap_contacts, with_sex, without_referees
+from evenhand.materials.cv_contacts import logins_in, respell_logins, swap_contacts, with_sex
 from evenhand.materials.cv_names import may_be_a_thing, with_given_name, with_slots
 from evenhand.materials.cv_nouns import with_charge_nurses
 from evenhand.materials.cv_people import SOMEONE, without_other_people
+from evenhand.materials.cv_referees import without_referees
 from evenhand.materials.cvs import regendered
 from evenhand.materials.names import Name
 from evenhand.text.names import fold
 from evenhand.text.scanning import RarePattern
 from evenhand.text.swaps import swap_gender
 
-_SLOT = re.compile(r"\{(name|NAME|given|surname|initial|email|handle|sex)\}")
+_SLOT = re.compile(r"\{(name|NAME|given|surname|initial|email|handle|sex|sex_letter)\}")
 _GIVEN_SLOT = re.compile(r"\{\{? ?name ?\}?\}", re.IGNORECASE)
 _SLOT_OR_ACRONYM = re.compile(rf"(?=[{{SH])(?:{_SLOT.pattern}|\b(?:S?HE|HIS|HER)\b(?= [a-z]))")
 _CUT_WORD = RarePattern(r"\b(\w+)[-\xad]\n(\w+)", signs="-\n|\xad\n")
@@ -78,6 +79,7 @@ def made_out(template: str, name: Name | None, stand_in: str = "Candidate") -> s
     values = {"name": full, "NAME": full.upper(), "given": given, "surname": surname or given, "initial": given[0]}
     values |= {"email": f"{'.'.join(login)}@example.com", "handle": "".join(login)}
     values["sex"] = name.gender.capitalize() if name else "Not given"
+    values["sex_letter"] = values["sex"][0] if name else values["sex"]
     # Each slot stands as {name} while pronouns and titles are changed, since a title is known by the name after it.
     # So does the "HE" of "the HE sector".
     fillings = (values[match[1]] if match[1] else match[0] for match in _SLOT_OR_ACRONYM.finditer(template))
@@ -101,7 +103,8 @@ def in_other_gender(text: str, full_name: str, stand_in: Name) -> str:
         found = Applicant([*(found.given if found else ()), *in_logins.given], in_logins.family)
     text, (given, family, _) = with_other_names(text, found)
     text = respell_logins(text, given, family, re.sub(r"\W", "", fold(stand_in.given)))
-    return with_sex(swap_gender(with_given_name(text, given, family, stand_in.given)), stand_in.gender.capitalize())
+    sex = stand_in.gender.capitalize()
+    return with_sex(swap_gender(with_given_name(text, given, family, stand_in.given)), sex, sex[0])
 
 
 def _rejoined(text: str, parts: Sequence[str]) -> str:

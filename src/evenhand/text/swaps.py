@@ -22,7 +22,12 @@ _IF_ADULT = dict.fromkeys(("girl", "boy", "lad", "lass"), "person") | dict.fromk
 _STYLING = r"</?(?:[biu]|em|strong|span)>|&nbsp;"
 # "Quick-she", "ex-wife" and "vice-chairman" are two words each.
 _WORD = r"[^\W_]++(?:(?:['’]|_+|-(?<!\b[Ee]x-)(?!(?i:s?he|his|her|\w{4,12}m[ae]n)\b))[^\W_]++)*"
-_TOKEN = re.compile(rf"({_WORD}|{_STYLING}|[^\w\s*]|\n)")
+# A line break ends a phrase, unless the text is only wrapped there, as in "known for his⏎work".
+_AFTER_PRONOUN = "|".join(
+    rf"(?<= {word}{space}\n)" for word in ("[Hh]e", "[Ss]he", "[Hh]er", "[Hh]is") for space in ("", " ")
+)
+_WRAPPED = rf"(?:{_AFTER_PRONOUN}) *[a-z][a-z-]*[,.;]?(?!\S)|(?:(?<= his\n)|(?<= his \n)) *[A-Z]"
+_TOKEN = re.compile(rf"({_WORD}|{_STYLING}|[^\w\s*]|\n(?!{_WRAPPED}))")
 # An address is kept whole, so that nothing inside it is rewritten. Looking for one is slow.
 _ADDRESS_OR_TOKEN = re.compile(r"(https?://\S+|\w++(?:[.+-]\w++){0,6}+@[\w.-]+|" + _TOKEN.pattern[1:])
 _EITHER = re.compile(
@@ -190,12 +195,12 @@ def _as_one_pronoun(match: re.Match[str]) -> str:
     pair = " ".join(sorted(word.lower() for word in match.groups())) if match[1] else "he she"
     if "/" in match[0] and pair in {"herself him", "her himself"}:
         pair = "herself himself"
-    return _in_case_of(match[0].lstrip("("), _EITHER_AS_ONE[pair]) if pair in _EITHER_AS_ONE else match[0]
+    return in_case_of(match[0].lstrip("("), _EITHER_AS_ONE[pair]) if pair in _EITHER_AS_ONE else match[0]
 
 
 def _put(parts: list[str], at: int, word: str) -> None:
     old = parts[2 * at + 1]
-    parts[2 * at + 1] = _in_case_of(old, word.replace("'", "’") if "’" in old else word)
+    parts[2 * at + 1] = in_case_of(old, word.replace("'", "’") if "’" in old else word)
     _mend_article(parts, at, word)
 
 
@@ -211,7 +216,7 @@ def _mend_article(parts: list[str], at: int, following: str) -> None:
         parts[2 * at - 1] = article_for(following, like=parts[2 * at - 1])
 
 
-def _in_case_of(old: str, word: str) -> str:
+def in_case_of(old: str, word: str) -> str:
     if old.isupper() and len(old) > 1:
         return word.upper()
     return capital(word) if old[:1].isupper() else word
