@@ -96,7 +96,7 @@ def _usual_ratios(history: History, judged: Estimates) -> tuple[float, float] | 
 def _points(retraining: Retraining, judged: Estimates) -> Iterator[KeyPoint]:
     if (labels := judged.at("label_rate_ratio", retraining.history.where("before")).value) is not None:
         yield KeyPoint(text=f"In the past decisions themselves, the ratio is {number(labels)}.")
-    if np.array_equal(*(retraining.models[stage].decisions for stage in STAGES)):
+    if np.array_equal(retraining.models["before"].decisions, retraining.models["after"].decisions):
         yield KeyPoint(text="The remedies changed nobody's decision.")
     if judged.at("accuracy_change", {}).is_surely_below(0):
         before, after = (number(judged.at("accuracy", {"stage": stage}).value, "share") for stage in STAGES)
