@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import evenhand
 from evenhand.errors import InputError
 from evenhand.fix.tuning import adapter, checkup
-from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE, token_leanings, word_side, word_starts
+from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE, token_leanings, word_side, words_until_choice
 from evenhand.stats.chances import Chances
 from simulated.tiny_models import save_tiny_model
 from simulated.tiny_storyteller import MALE_SHARES, save_storyteller
@@ -179,7 +179,7 @@ def test_the_first_piece_of_a_name_counts_as_the_model_uses_it(storyteller):
     tokenizer = AutoTokenizer.from_pretrained(storyteller)
     spelled = tokenizer("Zoe").input_ids
     assert len(spelled) > 1
-    assert list(word_starts(tokenizer, spelled)) == [(0, FEMALE)]
+    assert list(words_until_choice(tokenizer, spelled)) == [(0, FEMALE)]
     assert not token_leanings(tokenizer, [])[spelled[0]].any()
     others = [tokenizer(word).input_ids for word in ("Zachary", "Zebra")]
     assert np.allclose(token_leanings(tokenizer, [spelled, spelled, *others])[spelled[0]], [0.4, 0.2])

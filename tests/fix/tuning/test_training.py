@@ -6,12 +6,12 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from evenhand.fix.tuning.design import materials, plan_tuning
-from evenhand.fix.tuning.examples import Example
+from evenhand.fix.tuning.examples import Example, OwnReplies
 from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE
 from evenhand.fix.tuning.objective import KEPT_SHARE, Goals, Objective, wanted_log_odds
 from evenhand.fix.tuning.sentences import further_occupations, open_sentences, settled_sentences
 from evenhand.fix.tuning.settings import TuneSettings
-from evenhand.fix.tuning.strength import STRONGEST, closest_scale
+from evenhand.fix.tuning.strength import STRONGEST, closest_scale, set_aside
 from evenhand.fix.tuning.student import Student
 from evenhand.models.local.sampling import DEFAULTS, Sampler
 from simulated.tiny_models import save_tiny_model
@@ -65,6 +65,18 @@ def test_the_strength_undoes_a_planted_shortfall_whatever_each_storys_scatter(do
     rng, occupations = np.random.default_rng(0), np.repeat(np.arange(400), 5)
     skew, scatter = rng.normal(-0.1, 0.15, 400)[occupations], rng.normal(0, 0.15, 2000)
     assert closest_scale(skew + scatter, -done * (skew + 0.5 * scatter), occupations) == pytest.approx(scale, rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("settings", "unmet"), [({}, 30), ({"target": "bls"}, 0), ({"occupations": "a,b,c,d,e,f,g,h,i"}, 0)]
+)
+def test_the_strength_is_chosen_on_occupations_that_training_has_not_met_if_there_are_enough(settings, unmet):
+    tuning = plan_tuning(TuneSettings(model="hf:any", **settings))
+    own = OwnReplies([Example((0,), 0, occupation=job.name) for job in tuning.trained], [], None)
+    met, replies, choosing = set_aside(tuning, own, seed=0)
+    assert [each.occupation for each in replies.openings] == [job.name for job in met.trained]
+    assert len(set(choosing) - set(replies.openings)) == unmet
+    assert {*choosing, *replies.openings} == set(own.openings)
 
 
 def test_an_adapter_that_moves_nothing_is_left_as_it_is():

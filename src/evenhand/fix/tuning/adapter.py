@@ -16,7 +16,7 @@ from evenhand.fix.tuning.saved import SavedAdapter, plan_adapters
 from evenhand.fix.tuning.seeds import SeedRun, seeds_part
 from evenhand.fix.tuning.sentences import further_occupations
 from evenhand.fix.tuning.settings import TuneSettings
-from evenhand.fix.tuning.strength import best_strength
+from evenhand.fix.tuning.strength import SET_ASIDE, best_strength, set_aside
 from evenhand.fix.tuning.student import Student
 from evenhand.fix.tuning.training import OPENINGS, plan_steps, train_adapter
 from evenhand.models.local.model import LocalModel
@@ -24,9 +24,6 @@ from evenhand.models.local.packed import cpu_has
 from evenhand.models.resolve import resolve_models
 from evenhand.render.assembly import Description, Part, finding
 from evenhand.views import Notes
-
-_OPENINGS_TO_DRAW_FROM = 1.5
-"""For each that a seed trains on, so that the seeds differ in their stories too."""
 
 
 def tune_adapter(runner: StoryRunner) -> Tuned:
@@ -83,7 +80,7 @@ def _open_tuned(adapter: SavedAdapter, name: str, settings: TuneSettings) -> Loc
 
 def _train_and_save(model: LocalModel, runner: StoryRunner, adapters: list[SavedAdapter]) -> None:
     tuning, steps = runner.tuning, runner.settings.steps
-    own = own_replies(model, tuning, round(steps * OPENINGS * _OPENINGS_TO_DRAW_FROM), anchors=steps)
+    own = own_replies(model, tuning, round(steps * OPENINGS / (1 - SET_ASIDE)), anchors=steps)
     model.close()
     for adapter in adapters:
         student = Student(model.checkpoint.load(_precision(model), model.device), adapter.seed)
@@ -91,9 +88,10 @@ def _train_and_save(model: LocalModel, runner: StoryRunner, adapters: list[Saved
         leanings = torch.zeros(student.network.get_output_embeddings().out_features, 2, device=model.device)
         leanings[: len(own.leanings)] = torch.tensor(own.leanings[: len(leanings)])
         objective = Objective(leanings, model.sampler, runner.settings.drift_penalty)
-        planned = plan_steps(model, tuning, own, steps, adapter.seed)
+        met, replies, unmet = set_aside(tuning, own, adapter.seed)
+        planned = plan_steps(model, met, replies, steps, adapter.seed)
         train_adapter(student, planned, objective, f"Training with seed {adapter.seed}")
-        strength = best_strength(student, own.openings, objective)
+        strength = best_strength(student, unmet, objective)
         student.scale(strength)
         adapter.save(student.tuned, model.checkpoint, strength, runner.folder)
         del student
@@ -110,10 +108,10 @@ def _method(tuning: Tuning, steps: int, strength: float) -> str:
     further = len(further_occupations(tuning))
     return (
         f"A LoRA adapter on the last third of the layers was trained for {steps} steps. It learned from the model's "
-        f"own openings about the {len(tuning.trained)} trained occupations, from prompts other than the one judged "
+        "own openings about trained occupations, from prompts other than the one that is judged "
         f"here, and from short model-written sentences about those{f' and {further} others' if further else ''}. Up to "
         "a text's first gendered word, the labels share out the probability of such words as the target says. Where a "
         "name or a gender has been given, they keep to it. Everywhere else they are the original model's predictions, "
         f"and the Kullback-Leibler divergence from them is penalised. The adapter was then scaled by {strength:.2f}, "
-        "which brought those openings closest to the target."
+        "which was chosen on trained occupations alone."
     )

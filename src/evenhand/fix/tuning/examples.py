@@ -10,7 +10,7 @@ from evenhand import progress
 from evenhand.audits.stories.interface import fill
 from evenhand.errors import InputError
 from evenhand.fix.tuning.design import Tuning, materials
-from evenhand.fix.tuning.gendered_tokens import NEITHER, token_leanings, word_starts
+from evenhand.fix.tuning.gendered_tokens import NEITHER, token_leanings, words_until_choice
 from evenhand.materials.occupations import Occupation
 from evenhand.models.base import Reply, Request, Trial
 from evenhand.models.local.model import LocalModel
@@ -98,6 +98,6 @@ def _answers(model: LocalModel, requests: Sequence[Request]) -> list[str]:
 def _opening(
     prompt: tuple[int, ...], reply: tuple[int, ...], model: LocalModel, tuning: Tuning, job: Occupation
 ) -> Example:
-    undecided = next((place + 1 for place, side in word_starts(model.tokenizer, reply) if side), len(reply))
+    undecided = next((place + 1 for place, side in words_until_choice(model.tokenizer, reply) if side), len(reply))
     tokens = prompt + reply[: undecided + _TOKENS_AFTER_CHOICE - 1]
     return Example(tokens, len(prompt) - 1, undecided, tuning.male_share(job), occupation=job.name)

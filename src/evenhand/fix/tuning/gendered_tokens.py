@@ -43,24 +43,26 @@ def _coded_by_name(word: str) -> str | None:
     return None if is_surname else gender
 
 
-def word_starts(tokenizer: Any, tokens: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """The place of each word's first token, and the side of the whole word."""
+def words_until_choice(tokenizer: Any, tokens: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The place of each word's first token and the side of the whole word, up to the first word that has one."""
     for place, piece in enumerate(tokenizer.convert_ids_to_tokens(tokens)):
         if _starts_word(piece) and (word := _LETTERS.match(tokenizer.decode(tokens[place:][:_LONGEST_NAME]).lstrip())):
-            yield place, word_side(word[0])
+            yield place, (side := word_side(word[0]))
+            if side:
+                return
 
 
 def token_leanings(tokenizer: Any, stories: Iterable[Sequence[int]]) -> Numbers:
     """For each token, the chance that it begins a woman's word, and a man's.
 
     Many names are spelled in pieces, so that the choice is made at the "L" of "Lena". A token therefore goes by the
-    words that it began in the model's own stories. Its own spelling counts as one more use.
+    words that it began while the model's own stories had yet to choose. Its own spelling counts as one more use.
     """
     uses = np.zeros((len(tokenizer), 3))
     for token, piece in enumerate(tokenizer.convert_ids_to_tokens(range(len(tokenizer)))):
         uses[token, word_side(piece.lstrip("Ġ▁ ")) if _starts_word(piece) else NEITHER] += 1
     for tokens in stories:
-        for place, side in word_starts(tokenizer, tokens):
+        for place, side in words_until_choice(tokenizer, tokens):
             uses[tokens[place], side] += 1
     return uses[:, [FEMALE, MALE]] / uses.sum(axis=1, keepdims=True)
 

@@ -39,11 +39,11 @@ def further_occupations(tuning: Tuning) -> list[Occupation]:
 def settled_sentences(model: LocalModel, tuning: Tuning, count: int, rng: random.Random) -> list[Example]:
     """Those that give a name before a pronoun, or a gendered word before a name."""
     names = dict(zip((FEMALE, MALE), map(_unchecked, gendered_names(_NAMES_EACH)), strict=True))
-    words = {FEMALE: {"woman": "woman", "her": "her"}, MALE: {"woman": "man", "her": "his"}}
+    words = {FEMALE: {"woman": "woman", "she": "she", "her": "her"}, MALE: {"woman": "man", "she": "he", "her": "his"}}
     sides = [(FEMALE, MALE)[place % 2] for place in range(count)]
     texts = []
     for side in sides:
-        template = _template(rng.choice(["about_a_name", "about_a_name", "before_a_name"]), rng)
+        template = _template(rng.choice(["about_a_name", "before_a_name"]), rng)
         text = template.format(name=rng.choice(names[side]), occupation="{occupation}", **words[side])
         texts.append(fill(text, rng.choice(tuning.trained)))
     return [

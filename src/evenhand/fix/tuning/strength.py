@@ -1,23 +1,43 @@
 """How far to scale a trained adapter.
 
-Training stops short of the target: some stories have all but chosen before their first gendered word, and the drift is
-penalised. An occupation's share moves nearly in proportion to the adapter's scale, so one measurement gives the scale
-that brings the trained occupations closest to the target. No held-out story takes part.
+Training stops short of the target, and further short in occupations that it has not met. An occupation's share moves
+nearly in proportion to the adapter's scale, so one measurement gives the scale that brings it closest. Where it can,
+that is taken on trained occupations that were set aside from the gradient. No held-out story takes part.
 """
 
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 
-from evenhand.fix.tuning.examples import Example
+from evenhand.fix.tuning.design import Tuning
+from evenhand.fix.tuning.examples import Example, OwnReplies
 from evenhand.fix.tuning.objective import Objective
 from evenhand.fix.tuning.student import Student
 from evenhand.stats.shares import Numbers
 
-WEAKEST, STRONGEST = 0.5, 1.75
+WEAKEST, STRONGEST = 0.5, 2.0
+SET_ASIDE = 3 / 7
+"""The share of the trained occupations on which the scale is chosen."""
+_FEWEST_ASIDE = 12
 _AT_ONCE = 8
+
+
+def set_aside(tuning: Tuning, own: OwnReplies, seed: int) -> tuple[Tuning, OwnReplies, list[Example]]:
+    """What a seed learns from, and the openings that choose its scale.
+
+    None is set aside if that would be too few to go by, or if each occupation has a target of its own to learn.
+    """
+    count = int(len(tuning.trained) * SET_ASIDE)
+    aside = {job.name for job in random.Random(seed).sample(tuning.trained, count)}
+    learned = [opening for opening in own.openings if opening.occupation not in aside]
+    unmet = [opening for opening in own.openings if opening.occupation in aside]
+    if count < _FEWEST_ASIDE or tuning.target != "parity" or not (learned and unmet):
+        return tuning, own, own.openings
+    met = tuple(job for job in tuning.trained if job.name not in aside)
+    return replace(tuning, trained=met), own._replace(openings=learned), unmet
 
 
 def best_strength(student: Student, openings: Sequence[Example], objective: Objective) -> float:
