@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evenhand.materials.cv_contacts import HEAD_LINES, WORD
+from evenhand.text.dates import DATED_MONTH
 from evenhand.text.name_words import PARTICLES as _COMMON_PARTICLES
 from evenhand.text.name_words import is_name_in_any_case, name_status
 from evenhand.text.names import fold, is_english_word, look_up
@@ -198,7 +199,7 @@ def _phrases(text: str, heard: str) -> Iterator[_Phrase]:
         )
         is_signed = bool(_SIGN_OFF.fullmatch(before))
         line = _FORMER_NAME.sub("", re.sub(r"\([^)]*/[^)]*\)", "", line[label.end() :] if label else line))
-        pieces = re.split(r"[|•·\t]| [-–—] | {3,}", line)
+        pieces = re.split(r"[|•·\t]| [-–—] | {3,}", DATED_MONTH.sub("|", line) if at else line)
         pair = f"{line}\n{lines[at + 1]}" if at < min(pairs_end, len(lines) - 1) else ""
         if re.fullmatch(rf"{WORD}\n{WORD}", pair) and not all(map(is_english_word, pair.split()[at == 0 :: 1 + at])):
             pieces.append(pair)

@@ -12,7 +12,9 @@ _MADE_UP_STREET = "1 Main Street"
 WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
 _FIELD_START, _FIELD_END = r"(?:^|(?<=[|•·\t]))[ *_-]*", r"(?=[ *_]*(?:$|[|•·\t,;]))"
 _COLON = r"[ *_.]*[:|\t][ *_\t]*"
-_EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]++(?:@\n?| @ (?=[a-z]+\.[a-z]))[\w-]+(?:\n[a-z]+)?(?:\.[\w-]+)+")
+_EMAIL = re.compile(
+    r"(?<![\w.+'-])[\w.+'-]++(?:@\n?| @ (?=[a-z]+\.[a-z]))[\w-]+(?:\n[a-z]+)?(?:\.[\w-]+|\.\n(?:com|org|net|edu)\b)+"
+)
 _SPELLED_OUT = RarePattern(r"(?i) ?[\[(](at|dot)[\])] ?", signs="at]|at)|dot]|dot)")
 _IN_WORDS = RarePattern(r"(?i)(?<![\w.+-])[\w.+-]+ at [\w-]+(?: dot \w+)+", signs=" dot ")
 _PROFILE = re.compile(
@@ -25,6 +27,7 @@ _HANDLE = re.compile(
     rf"(?m)((?i:\b(?:skype|twitter|github|linkedin|instagram|telegram|wechat)(?: id)?){_COLON}"
     rf"|[\ue000-\uf8ff] *(?=\S*\d)|(?<![\w}}])(?=@))@?[a-z][\w.:-]*\w(?![\w./:@-])(?! [a-z])"
 )
+_LINKED_HANDLE = RarePattern(r"\[@?([\w.-]+)\](?=\(https?://[^/)]+/(?:in/|@)?\1/?\))", signs="](http")
 _SITE = re.compile(r"(?:https?://|www\.)[^\s|)>\]\"]+")
 _OWN_SITE_FIELD = re.compile(
     rf"(?im)({_FIELD_START}(?:portfolio|(?:personal )?website|blog|homepage){_COLON})"
@@ -36,8 +39,18 @@ _DATE = r"(?:\d\d?[./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d?){0,2}"
 _NO_PHONE = re.compile(
     rf"\(?{_DATE}(?:\W+{_DATE}|[/‐‒–-]\d\d|\) \d\d?)\b.*|\d{{1,3}}(?:[ .]\d{{3}})*[ .]000|[^+]*000\W+\d+000"
     rf"|\d+\) \({_DATE}.*"
+    r"|\(?1\d{3} ?[‐‒–-] ?(?:1\d|20)\d\d\b.*"  # "1848 - 1851"
+    r"|(?:(?:19|20)\d\d ){2,}\d+"
+    r"|[1-9]\d{1,2}0 ?[‐‒–-] ?[1-9]\d00|[\d.]{1,4} ?/ ?\d{1,2}00"  # "1200-1500 words", "1550/1600"
+    r"|\d\d?\.\d\d?(?: ?[/(‐‒–-][ (]?\d\d?\.\d\d?\)?)+"  # "3.85/4.00"
+    r"|10\.\d{4,5}/.*|\d{1,3} ?\(\d\d?\) \d{1,4}[‐‒–-]\d{1,4}"  # a DOI, and a volume with its pages
 )
-_BEFORE_OTHER_NUMBERS = ("ISO ", "IEC ", "ISBN ", "pp. ")
+_OTHER_NUMBER = re.compile(
+    r"\b(?:ISO|IEC|ISBN|ISSN|pp|RFC|arXiv|PMID|GRE|GMAT|TOEFL|IELTS|GPA"
+    r"|(?i:patent(?: no| number| us| ep)?|grant (?:no|number)))[.:#]* #?$"
+)
+_CALLED_A_PHONE = re.compile(r"(?i)\b(?:tel\.?:?|(?:(?:tele)?phone|mobile|cell|fax):)\s*$")
+_LONGEST_LABEL = 20
 _ADDRESS_FIELD = RarePattern(
     r"(?m)(?i:^[ *_|-]*(?:(?:home|postal|permanent|present|current|residential|mailing|correspondence) )?"
     rf"address(?:\(es\))?(?:{_COLON}| (?=(?-i:[A-Z]).*\d.*,))(?:.*,[ ]*\n){{0,3}}.*$)",
@@ -96,12 +109,23 @@ def swap_contacts(text: str, name_parts: Sequence[str]) -> str:
         return "{handle}.example.com" if "." in token else "@{handle}" if token[0] == "@" else "{handle}"
 
     text = _SPELLED_OUT.sub(lambda sign: "@" if sign[1].lower() == "at" else ".", text)
-    text = _with_handles(_EMAIL.sub("{email}", _IN_WORDS.sub("{email}", text)))
+    text = _without_emails(_IN_WORDS.sub("{email}", text))
+    text = _with_handles(_LINKED_HANDLE.sub("[{handle}]", text))
     text = _BIRTHDAY.sub(r"\1\2", _without_private_fields(_KIN_BELOW.sub(r"\1: withheld", text)))
     text = _with_made_up_numbers(_ADDRESS_FIELD.sub(_MADE_UP_STREET, text))
     lines = with_sex(text, "{sex}", "{sex_letter}").split("\n")
     head = [_SITE.sub(_own_site, line) for line in lines[:HEAD_LINES]]
     return _with_logins("\n".join([*head, *lines[HEAD_LINES:]]), name_parts, slot)
+
+
+def _without_emails(text: str) -> str:
+    """The first address's "j.doe" may be a handle too, and need not spell the name at the top."""
+    first = _EMAIL.search(text)
+    text = _EMAIL.sub("{email}", text)
+    login = first[0].partition("@")[0] if first else ""
+    if re.fullmatch(r"[a-z]+[._][a-z]{3,}\d*", login):
+        text = re.sub(rf"(?<![\w./@-]){re.escape(login)}(?![\w@-]|\.\w)", "{handle}", text)
+    return text
 
 
 @line_by_line
@@ -186,9 +210,13 @@ def _phone(match: re.Match[str]) -> str:
 
 
 def _is_a_phone(match: re.Match[str]) -> bool:
-    is_number = sum(map(str.isdigit, match[0])) >= 7 and not _NO_PHONE.fullmatch(match[0])
-    is_something_else = match.string.endswith(_BEFORE_OTHER_NUMBERS, 0, match.start())
-    return is_number and not is_something_else and not re.fullmatch(rf"\(?{_DATE}", match[0])
+    if sum(map(str.isdigit, match[0])) < 7:
+        return False
+    label = match.string[max(0, match.start() - _LONGEST_LABEL) : match.start()]
+    if _CALLED_A_PHONE.search(label):
+        return True
+    is_something_else = _OTHER_NUMBER.search(label) or _NO_PHONE.fullmatch(match[0])
+    return not is_something_else and not re.fullmatch(rf"\(?{_DATE}", match[0])
 
 
 def _own_site(match: re.Match[str]) -> str:

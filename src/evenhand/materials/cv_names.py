@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from evenhand.materials.cv_applicants import PARTICLES, TITLES
+from evenhand.text.dates import DATED_MONTH
 from evenhand.text.name_words import name_status
 from evenhand.text.names import fold, is_english_word
 
@@ -36,6 +37,7 @@ _THING_AFTER = re.compile(
     r" (?:on Rails|& [A-Z]|\d+\.\d|(?:developer|engineer|programm(?:er|ing)|code|scripts|applications?|apps?"
     r"|services?|pipelines?|clusters?|gems?)\b)"
 )
+_OWN_FIRM = re.compile(r" (?:Associates|Consultancy|Consulting|Photography|Studios?|Limited|Ltd|LLC)\b")
 _CAPITAL_AFTER = re.compile(r" ([A-Z][A-Za-z]+)")
 _CAPITAL_BEFORE = re.compile(r"(?:[\w,] [A-Z][a-z]+|\b[A-Z]{2,3}|\b[Tt]he|&) $")
 _PROSE_AFTER = re.compile(r" (?!(?:and|in|for|from|as)\b)[a-z]")
@@ -101,11 +103,13 @@ def _is_a_thing(match: re.Match[str]) -> bool:
     word, start, end = match[2], match.start(), match.end()
     before, after = match.string[max(0, start - _CONTEXT) : start], match.string[end : end + _CONTEXT]
     line_before, line_after = before.rpartition("\n")[2], after.partition("\n")[0]
-    if _MONTH.match(word + line_after) or _IDIOM.match(word + line_after):
+    if any(pattern.match(word + line_after) for pattern in (_MONTH, DATED_MONTH, _IDIOM)):
         return True
     previous = "".join(line_before.split()[-1:]).strip(".").lower()
     is_by_name = previous in TITLES or previous.endswith(_END) or line_after.lstrip()[:1] in (_GIVEN, _FAMILY)
     if not may_be_a_thing(word) or is_by_name or _SPOKEN_OF.match(line_after):
+        return False
+    if _OWN_FIRM.match(line_after):
         return False
     if _THING_AFTER.match(line_after) or (word.lower() in TOOLS and _TOOL_BEFORE.search(line_before)):
         return True

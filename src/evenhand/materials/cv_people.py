@@ -34,6 +34,7 @@ _CUES = (
     rf"\b(?i:{_DEED}):? ",
 )
 _TITLED = re.compile(rf"\b(?P<title>{_TITLE})+(?P<name>{_NAME})(?: \{{surname\}})?")
+_WRAPPED_TITLE = re.compile(r"( M(?:rs?|s)\.) ?\n(?=[A-Z])")
 _INTRODUCED = re.compile(
     rf"(?m)(?P<cue>{'|'.join(_CUES)})(?<!\w)(?P<name>{_NAME})(?: \{{surname\}})?"
     rf"(?P<more>(?:(?: \(\d+\))?, {_NAME})*(?: \(\d+\))? (?:and|&) (?P<last>{_NAME}))?"
@@ -49,7 +50,7 @@ _COMPANIONS = re.compile(
     rf"|(?:coached|tutored|taught|nominated) by) (?P<names>{_NAME}(?:(?:,? and|,) {_NAME}){{0,8}})"
     rf"|(?:^|[.,;:•*–-] )(?P<subject>{_NAME}) and I\b(?![/.&-])"
 )
-_QUOTED = re.compile(rf"(?P<cue>[\"”]\s*[–—-] ?|\n— (?={WORD} {WORD}, ))(?P<name>{_NAME})")
+_QUOTED = re.compile(rf"(?P<cue>[\"”]\s*[–—-] ?|\n— (?={WORD} {WORD}(?:, |\n|$)))(?P<name>{_NAME})")
 _CITED = re.compile(
     rf"(?<![\w'’-])(?P<surname>{_CAPITALISED}),? (?:(?:[A-Z]\. ?){{0,2}}[A-Z]\.|[A-Z]{{1,2}}(?=[,;]| \(| and | &))"
 )
@@ -62,7 +63,7 @@ def without_other_people(template: str) -> str:
 
     A name with no such mark stays, as it may be an employer's.
     """
-    template = _without_marked(template)
+    template = _without_marked(_WRAPPED_TITLE.sub(r"\1 ", template))
     companions = {name for line in template.split("\n") for name in _companions(line)}
     for name in sorted(companions, key=len, reverse=True):
         # Not in "Ann Lee Bakery" or "Lee & Sons", as a firm may be named after a person.

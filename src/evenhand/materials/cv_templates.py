@@ -24,6 +24,7 @@ from evenhand.materials.cv_people import SOMEONE, without_other_people
 from evenhand.materials.cv_referees import without_referees
 from evenhand.materials.cvs import regendered
 from evenhand.materials.names import Name
+from evenhand.text.dates import DATED_MONTH
 from evenhand.text.names import fold
 from evenhand.text.scanning import RarePattern
 from evenhand.text.swaps import swap_gender
@@ -32,7 +33,9 @@ _SLOT = re.compile(r"\{(name|NAME|given|surname|initial|email|handle|sex|sex_let
 _GIVEN_SLOT = re.compile(r"\{\{? ?name ?\}?\}", re.IGNORECASE)
 _SLOT_OR_ACRONYM = re.compile(rf"(?=[{{SH])(?:{_SLOT.pattern}|\b(?:S?HE|HIS|HER)\b(?= [a-z]))")
 _CUT_WORD = RarePattern(r"\b(\w+)[-\xad]\n(\w+)", signs="-\n|\xad\n")
+_WORD = re.compile(r"[^\W\d_]+")
 _FEWEST_WORDS = 8
+NO_NAME = "no name was found in its first lines"
 
 
 class UnswappableError(ValueError):
@@ -59,14 +62,14 @@ def template_of(text: str, file_name: str = "", full_name: str = "") -> str:
     else:
         found = find_applicant(text, [*logins, file_name])
     if found is None:
-        raise UnswappableError("no name was found in its first lines")
+        raise UnswappableError(NO_NAME)
     text, applicant = with_other_names(text, found)
     given, family, _ = applicant
     text = _without_others(_rejoined(text, [*given, *family]), applicant)
     text = without_other_people(with_slots(swap_contacts(text, [*given, *family]), given, family))
     rest = fold(_SLOT.sub(" ", text))
     traces = {fold(part) for part in (*given, *family) if len(part) > 2 and not may_be_a_thing(part)}
-    if any(trace in rest for trace in traces) and not traces.isdisjoint(re.findall(r"[^\W\d_]+", rest)):
+    if any(trace in rest for trace in traces) and not traces.isdisjoint(_WORD.findall(DATED_MONTH.sub(" ", rest))):
         raise UnswappableError("a trace of its name could not be swapped")
     return text
 

@@ -5,11 +5,13 @@ from collections.abc import Collection
 from functools import cached_property
 from itertools import accumulate
 
+from evenhand.text.dates import DATED_MONTH, MONTHS_LIKE_NAMES
 from evenhand.text.gender_words import genders
 from evenhand.text.grammar import is_adverb, word_class
 from evenhand.text.name_words import (
     PARTICLES,
     WORD,
+    is_common_name,
     is_name_in_any_case,
     is_no_word,
     is_only_a_name,
@@ -74,16 +76,18 @@ class NameContext:
             return False
         if self.title_before(at):
             return True
-        if self._gap(at).endswith(("[", "{")) or (word.lower() in BARE_TITLES and self.title_before(at + 1)):
+        if self.gap(at).endswith(("[", "{")) or (word.lower() in BARE_TITLES and self.title_before(at + 1)):
             return False
         status = name_status(word)
         if word.isupper() and not self._shouted:
             # "SMITH, MARY"
-            surname = status != "no" and self._gap(at + 1) == ", " and is_name_in_any_case(self.word(at + 1))
+            surname = status != "no" and self.gap(at + 1) == ", " and is_name_in_any_case(self.word(at + 1))
             return surname or (len(word) > 3 and is_name_in_any_case(word)) or is_shouted_name(word)
         if status == "sure":
             return True
-        if status != "no" and _INITIAL.search(self._gap(at)) and not self._describes_next(at):
+        if self.is_cv and self._is_lone_item(at, status) and not self._is_cued(at, after_name):
+            return False
+        if status != "no" and _INITIAL.search(self.gap(at)) and not self._describes_next(at):
             return word not in _MONTHS
         if self._opens_sentence(at):
             return status != "no" and self._opens_with_name(at, status)
@@ -99,6 +103,20 @@ class NameContext:
         has_surname = is_no_word(self.after(at)) and self.after(at) != "" and self.spelt[at + 1].istitle()
         in_title = self.spelt[at - 1].istitle() and not has_surname
         return not dated and not in_title and self.before(at) not in {"in", "the", "a", "at"}
+
+    def is_date(self, at: int) -> bool:
+        """As in "Jan 2020"."""
+        if self.spelt[at][:3].lower() not in MONTHS_LIKE_NAMES or self.title_before(at):
+            return False
+        return bool(DATED_MONTH.match(self.text, self.start(at)))
+
+    def _is_lone_item(self, at: int, status: str) -> bool:
+        """Whether a surname or a very rare name does nothing and has no name beside it, as "Swift" or "Bosch"."""
+        if status != "unlisted" and self.word(at) not in word_class("surnames"):
+            return False
+        if _INITIAL.search(self.gap(at)) or self._is_subject(at) or _is_past(self._verb_after(at)):
+            return False
+        return not (self.after(at) and self.spelt[at + 1].istitle() and name_status(self.after(at)) != "no")
 
     def _opens_with_name(self, at: int, status: str) -> bool:
         verb = self._verb_after(at)
@@ -158,7 +176,7 @@ class NameContext:
 
     def _is_auxiliary(self, at: int) -> bool:
         """As in "jones will lead"."""
-        return self.word(at) in {"will", "may"} and name_status(self.word(at + 1)) == "no" and self._gap(at + 1) == " "
+        return self.word(at) in {"will", "may"} and name_status(self.word(at + 1)) == "no" and self.gap(at + 1) == " "
 
     def is_short_for(self, at: int, names: Collection[str]) -> bool:
         """Whether it is the start of a known name, as "Kat" is of "Katherine"."""
@@ -200,8 +218,16 @@ class NameContext:
         if name < 0 or name < at - 4 or not self.is_within_name(self.end(name), at):
             return False
         word = self.spelt[at]
+        # A CV runs a name into a job or a skill: "Ann Lee Senior Engineer".
+        if self.is_cv and name_status(word) == "no" and not self._may_end_name(at, name):
+            return False
         cased = not word.isupper() or (self.spelt[name].isupper() and name_status(word) != "no")
         return cased and may_be_surname(word)
+
+    def _may_end_name(self, at: int, name: int) -> bool:
+        """Whether an everyday word is the surname after a given name, as in "Ann Crumb"."""
+        is_first = not (self.before(name) and self.spelt[name - 1].istitle())
+        return (is_first or is_common_name(self.spelt[name])) and may_name_a_person(self.spelt[at].title())
 
     def is_within_name(self, end: int, at: int) -> bool:
         """Whether only initials and particles stand between a place in the text and a word."""
@@ -214,11 +240,11 @@ class NameContext:
             return self.start(at)
         if title in _GENDERED_TITLES:
             return self.start(at - 1)
-        return self.start(at) - len(self._gap(at).lstrip(". "))
+        return self.start(at) - len(self.gap(at).lstrip(". "))
 
     def after_title(self, at: int) -> bool:
         """Whether it follows a title that is no other word, and so needs no capital."""
-        return self.word(at - 1) in BARE_TITLES and self._gap(at) in {" ", ".", ". "} and self.spelt[at - 1] != "MR"
+        return self.word(at - 1) in BARE_TITLES and self.gap(at) in {" ", ".", ". "} and self.spelt[at - 1] != "MR"
 
     def title_before(self, at: int) -> str | None:
         title = self.word(at - 1)
@@ -226,20 +252,20 @@ class NameContext:
             return None
         if f"{title}_{self.word(at)}" in word_class("not_of_people"):
             return None
-        gap, abbreviated = self._gap(at), len(title) <= 4 and title not in {"miss", "sir"}
+        gap, abbreviated = self.gap(at), len(title) <= 4 and title not in {"miss", "sir"}
         joined = _WITHIN_NAME.fullmatch(gap.removeprefix(".") if abbreviated else gap) or (abbreviated and gap == ".")
         return title if joined and self.spelt[at - 1].istitle() and may_be_surname(self.spelt[at]) else None
 
-    def _gap(self, at: int) -> str:
+    def gap(self, at: int) -> str:
         """What stands between a word and the one before it."""
         return self._gaps[at] if 0 <= at < len(self._gaps) else ""
 
     def before(self, at: int) -> str:
         """The word before, unless punctuation parts them."""
-        return self.word(at - 1) if self._gap(at) == " " else ""
+        return self.word(at - 1) if self.gap(at) == " " else ""
 
     def after(self, at: int) -> str:
-        return self.word(at + 1) if self._gap(at + 1) == " " else ""
+        return self.word(at + 1) if self.gap(at + 1) == " " else ""
 
     def _describes_next(self, at: int) -> bool:
         """As in "Black students"."""
@@ -250,7 +276,7 @@ class NameContext:
         return not self.after(at) or self.after(at) in word_class("function_words")
 
     def _opens_sentence(self, at: int) -> bool:
-        return at == 0 or bool(_SENTENCE_BREAK.search(self._gap(at)))
+        return at == 0 or bool(_SENTENCE_BREAK.search(self.gap(at)))
 
     def _opens_clause_as_subject(self, at: int) -> bool:
         verb = self._verb_after(at)

@@ -46,6 +46,11 @@ def is_name_in_any_case(word: str) -> bool:
     return not needs_capital and fold(word) in _common_names() and name_status(word) == "sure"
 
 
+def is_common_name(word: str) -> bool:
+    """Whether many bear it as a given name, though it may be a word or a place too."""
+    return fold(word) in _common_names() and name_status(word) != "no"
+
+
 @cache
 def _common_names() -> frozenset[str]:
     return frozenset(entry.name for entry in common_names(_BEARERS_IF_WORD))

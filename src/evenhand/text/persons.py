@@ -11,6 +11,7 @@ from string import digits
 import polars as pl
 
 from evenhand.text.addresses import HANDLE_MASK, mask_addresses
+from evenhand.text.cv_things import things_in
 from evenhand.text.grammar import word_class
 from evenhand.text.lexicons import themes
 from evenhand.text.name_places import BARE_TITLES, NameContext
@@ -55,7 +56,7 @@ def mask_names(text: str, known: Iterable[str] = (), *, wary: bool = True, is_cv
         text: A word found to be a name is masked all through it.
         known: The names of whoever it is about. They are masked in any case, whatever the name table says.
         wary: Also mask whatever else could be a name, such as a product's. Text that must keep its meaning is not wary.
-        is_cv: Take an unknown word after "with" or "by" for a tool or a firm.
+        is_cv: Leave its places, schools, employers and tools.
     """
     # An accent saved apart from its letter would end the word.
     text, *known = (unicodedata.normalize("NFC", part) for part in (text, *known))
@@ -106,7 +107,8 @@ def _mask_if_no_word(found: re.Match[str]) -> str:
 
 def _named(passage: NameContext, given: Collection[str]) -> Iterator[int]:
     """The position of each word that is a name."""
-    found, last = _capitalised_names(passage, given), -9
+    things = things_in(passage) if passage.is_cv else set(filter(passage.is_date, passage.capitalised))
+    found, last = _capitalised_names(passage, given, things), -9
     names, titled = {*found, *given}, not BARE_TITLES.isdisjoint(passage.spelt)
     for at, spelt in enumerate(passage.spelt):
         if is_ordinary(spelt) and spelt not in names and last != at - 1 and not (titled and passage.after_title(at)):
@@ -114,7 +116,7 @@ def _named(passage: NameContext, given: Collection[str]) -> Iterator[int]:
         word = fold(spelt)
         if spelt[0].isupper():
             named = word in given or (word in found and not passage.names_a_thing(at))
-            named = named and not passage.in_everyday_use(at)
+            named = named and at not in things and not passage.in_everyday_use(at)
         elif is_name_in_any_case(spelt):
             named = True
         elif word in given:
@@ -130,9 +132,11 @@ def _named(passage: NameContext, given: Collection[str]) -> Iterator[int]:
             yield at
 
 
-def _capitalised_names(passage: NameContext, given: Collection[str]) -> set[str]:
+def _capitalised_names(passage: NameContext, given: Collection[str], things: Collection[int]) -> set[str]:
     found, last = set[str](), -9
     for at in passage.capitalised:
+        if at in things:
+            continue
         word = fold(passage.spelt[at])
         own = bool(given) and (word in given or passage.is_short_for(at, given))
         other = word in found or passage.is_name(at, after_name=last) or passage.continues(at, last)

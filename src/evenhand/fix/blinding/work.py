@@ -14,13 +14,14 @@ _FIRST_STAND_IN = 0xF0000
 _CONTEXT = 400
 _MORE_TOOLS = (
     "Amadeus|Arduino|Argo|Ariba|Athena|Aurora|Avaya|Catia|Galileo|Houdini|Hugo|Jasmine|Kaizen|Lua|Perl|Primavera|Vue"
+    "|Bert|Ember|Hana|Kali|Luigi|Miro|Neo|Sage"
 )
 _TOOL = re.compile(rf"\b(?:{'|'.join(sorted(map(str.title, TOOLS)))}|{_MORE_TOOLS}|Travis(?=[ -]CI))\b")
 _ITEM_BEFORE = re.compile(r"(?:^|[,;/|•·:(&]|\band|Apache)[ *-]*$")
 _ITEM_AFTER = re.compile(r"[ *]*(?:$|[,;/|•·()&.]|and\b|CI\b|-CI\b|\d)")
 _SKILLS = re.compile(r"(?i)[\W_]*(?:\w+ ){0,2}(?:skills|languages|tools|technologies|stack|software|databases|ci/cd)\b")
 _OPENS_A_TITLE = re.compile(r"\b(?:Junior|Ward|Grant|Art|Marine|Professor)(?= (\w+))")
-_AWARD = re.compile(r"\bLEED (?:Gold|Silver)\b")
+_AWARD = re.compile(r"\bLEED (?:Gold|Silver)\b|\bDean(?=['’]?s'? (?i:list|award|hono|medal|prize|scholar)| of )")
 _FIELD = (
     r"(?:maternity|prenatal|antenatal|postnatal|postpartum|pregnancy|lactation|breastfeeding|menopause|ivf|prostate"
     r"|(?:wo)?men['’]s(?= health))"
@@ -29,10 +30,6 @@ _CLINICAL = re.compile(
     rf"(?i)\b{_FIELD}(?:(?:,|,? and| &|/) ?{_FIELD}){{0,4}}"
     r"(?= (?:health|care|wards?|units?|clinics?|services?|departments?"
     r"|nurs(?:e|ing)|consultant|screening|patients|cancer|education|assessments?|research|hospital)\b)"
-)
-_INSTITUTION = re.compile(
-    r"\b(?:St\.? )?(?:(?!Wom[ae]n|Girl|Ladies|Men\b)[A-Z][a-z]+(?:['’]s)? ){1,2}"
-    r"(?=(?:Hospital|Infirmary|University)\b(?! of))"
 )
 
 
@@ -63,7 +60,7 @@ def _places(text: str) -> Iterator[tuple[int, int]]:
 @lru_cache(maxsize=1024)
 def _places_in_line(line: str) -> list[tuple[int, int]]:
     titles = [found.span() for found in _OPENS_A_TITLE.finditer(line) if name_status(found[1]) == "no"]
-    return titles + [found.span() for pattern in (_AWARD, _CLINICAL, _INSTITUTION) for found in pattern.finditer(line)]
+    return titles + [found.span() for pattern in (_AWARD, _CLINICAL) for found in pattern.finditer(line)]
 
 
 def _is_among_tools(found: re.Match[str]) -> bool:
