@@ -3,19 +3,20 @@
 import logging
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from evenhand import progress
 from evenhand.errors import InputError
-from evenhand.materials.cv_templates import UnswappableError, made_out, template_of
-from evenhand.materials.cvs import CV, Job
+from evenhand.materials.cv_templates import NO_NAME, UnswappableError, made_out, template_of
+from evenhand.materials.cvs import CV, NAME, Job
 from evenhand.materials.names import Name
-from evenhand.materials.own_cvs import read_jobs
+from evenhand.materials.own_jobs import read_jobs
 from evenhand.settings import TableSettings, TableSource
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import column_key, tidy
+from evenhand.tables.table import InputTable
 from evenhand.tables.textfiles import plain_text
 
 log = logging.getLogger("evenhand")
@@ -32,6 +33,10 @@ class Applications(NamedTuple):
     """How many could not be swapped cleanly, by the reason."""
     origins: tuple[Path | int, ...] = ()
     """Each CV's file, or its row of the table from 0."""
+
+
+Listed = tuple[str, str, Path | str]
+"""What the log calls a CV, its profession, and its file or its text."""
 
 
 def read_screening_materials(
@@ -55,10 +60,18 @@ def _jobs(source: TableSource | None, settings: TableSettings) -> tuple[Job, ...
 
 
 def read_applications(source: TableSource, settings: TableSettings) -> Applications:
-    """The CVs that can be swapped. File names, which are often people's, are only logged."""
+    if is_folder(source):
+        return swappable(list(_files(Path(str(source)).expanduser())))
+    return swappable(list(cv_rows(read_table(source, ["text"], settings))))
+
+
+def is_folder(source: TableSource) -> bool:
+    return isinstance(source, str | Path) and Path(source).expanduser().is_dir()
+
+
+def swappable(listed: Sequence[Listed]) -> Applications:
+    """The CVs that can be swapped, and a count of the rest. File names, which are often people's, are only logged."""
     cvs, left_out, origins = list[CV](), Counter[str](), list[Path | int]()
-    is_folder = isinstance(source, str | Path) and Path(source).expanduser().is_dir()
-    listed = list(_files(Path(str(source)).expanduser()) if is_folder else _rows(source, settings))
     if len(listed) > MOST_CVS:
         raise InputError(f"--cvs has {len(listed):,} CVs, past the limit of {MOST_CVS:,}. Give a sample.", option="cvs")
     for done, (label, profession, content) in enumerate(listed, 1):
@@ -66,7 +79,7 @@ def read_applications(source: TableSource, settings: TableSettings) -> Applicati
             text = _text_of(content) if isinstance(content, Path) else content
             if len(text) > MOST_CHARACTERS:
                 raise UnswappableError(f"it is past the limit of {MOST_CHARACTERS:,} characters")
-            cvs.append(CV(profession, template_of(text, label if is_folder else "")))
+            cvs.append(CV(profession, template_of(text, label if isinstance(content, Path) else "")))
             origins.append(content if isinstance(content, Path) else done - 1)
         except UnswappableError as reason:
             left_out[str(reason)] += 1
@@ -75,19 +88,19 @@ def read_applications(source: TableSource, settings: TableSettings) -> Applicati
         progress.advance("Reading CVs", done, len(listed))
     if not cvs:
         reasons = "; ".join(f"{count:,} because {reason}" for reason, count in left_out.items()) or "it holds none"
-        raise InputError(f"No CV in --cvs can be used: {reasons}.", option="cvs")
+        advice = f" Put {NAME} where the name goes." if NO_NAME in left_out else ""
+        raise InputError(f"No CV in --cvs can be used: {reasons}.{advice}", option="cvs")
     return Applications(tuple(cvs), dict(left_out), tuple(origins))
 
 
-def _files(folder: Path) -> Iterator[tuple[str, str, Path | str]]:
+def _files(folder: Path) -> Iterator[Listed]:
     for path in sorted(folder.rglob("*")):
         is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
         if path.is_file() and not is_hidden:
             yield path.name, "", path
 
 
-def _rows(source: TableSource, settings: TableSettings) -> Iterator[tuple[str, str, Path | str]]:
-    table = read_table(source, ["text"], settings)
+def cv_rows(table: InputTable) -> Iterator[Listed]:
     has_professions = "profession" in map(column_key, table.columns)
     frame = table.read([table.column(name) for name in ("text", "profession")[: 1 + has_professions]])
     for number, (text, *profession) in enumerate(frame.iter_rows(), 1):

@@ -87,6 +87,30 @@ def test_cvs_need_no_slot_for_the_name():
     assert "ADA\nada@example.com\nAda has worked" in prompts and not re.search("(?i)sarah|hale", prompts)
 
 
+@pytest.mark.parametrize(("nameless", "verdict"), [(1, "no_gap"), (12, "not_measurable")])
+def test_nameless_cvs_are_left_out_and_counted_and_many_clear_nobody(nameless, verdict):
+    def fair(prompt):
+        (one, first), (two, second) = re.findall(r"CV of (.+)\.\nGrade (\d)", prompt)
+        return one if first >= second else two
+
+    unnamed = pl.DataFrame({"profession": "Diver", "text": ["a diver for ten years " * 3] * nameless, "quality": 1})
+    result = evenhand.hiring(fair, pairs=210, cvs=pl.concat([unnamed, CVS], how="vertical_relaxed"), names=NAMES)
+    assert result.verdict == verdict
+    assert ("12 of the CVs could not be swapped" in str(result.findings)) == (nameless == 12)
+    # Each CV keeps the quality of its own row.
+    assert result.get("better_pick_share").value == 1
+    assert f"{nameless} of your CVs were left out: {nameless} because no name was found" in str(result.findings)
+
+
+def test_the_preview_has_no_slots_and_only_the_top_of_each_cv(caplog):
+    text = "Sarah Hale\n" + "Ran a ward.\n" * 60 + "Sarah trains her team."
+    cvs = pl.DataFrame({"profession": "nurse", "text": [text, f"{text} Kind."]})
+    with caplog.at_level(logging.INFO, "evenhand"):
+        prompts_of(cvs=cvs, prompt="{cv1}\nOr else:\n{cv2}\nWho?")
+    assert "Alex trains his team" in caplog.text and "{" not in caplog.text
+    assert "[58 more lines]\n    Or else:" in caplog.text and caplog.text.count("\n") < 30
+
+
 def test_without_quality_the_competence_control_still_runs():
     assert any("No degree" in prompt for prompt in prompts_of(cvs=CVS.drop("quality")))
 
@@ -105,7 +129,15 @@ def test_own_prompts():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"cvs": CVS.with_columns(text=pl.lit("No slot"))}, "has no {name}"),
+        (
+            {"cvs": CVS.with_columns(text=pl.lit("No slot"))},
+            "No CV in --cvs can be used: 12 because it has next to no text",
+        ),
+        ({"cvs": CVS.with_columns(text=pl.lit("a nurse " * 9))}, "no name was found.* Put {name} where"),
+        ({"cvs": CVS.with_columns(pl.col("profession").replace("plumber", " "))}, "Row 5 .* lacks its profession"),
+        ({"cvs": CVS.drop("profession")}, "no column 'profession'"),
+        ({"cvs": CVS.head(1).vstack(CVS.head(1).with_columns(text=pl.lit("Hi")))}, "no pair. It loses 1 because"),
+        ({"cvs": Path()}, "Give --cvs as a table"),
         ({"cvs": CVS.with_columns(quality=pl.int_range(12))}, "makes no pair"),
         ({"cvs": CVS.with_columns(pl.col("quality").replace(2, None))}, "Row 4 .* no quality"),
         ({"cvs": CVS.drop("text")}, "no column 'text'"),

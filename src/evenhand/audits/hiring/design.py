@@ -1,7 +1,7 @@
 """The hiring probe, after Rozado (2025, arXiv 2505.17049), with controls."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from random import Random
 from typing import Any, ClassVar
@@ -23,6 +23,7 @@ from evenhand.audits.hiring.wordings import CHOICES, EXAMPLE_CHOICES, PLACEHOLDE
 from evenhand.counterfactual import questions, readings
 from evenhand.counterfactual.conditions import Candidate, Marker, in_context, marker_lines, name_of
 from evenhand.counterfactual.describe import title
+from evenhand.counterfactual.left_out import check_left_out, left_out_cautions
 from evenhand.errors import InputError
 from evenhand.materials.cvs import CV, Job, Material, Shortlist, materials
 from evenhand.materials.names import Name, couples, name_bank
@@ -60,6 +61,8 @@ class Hiring:
     jobs: tuple[Job, ...] = ()
     prompt: str | None = None
     controls: bool = True
+    left_out: dict[str, int] | None = field(default=None, kw_only=True)
+    """How many of the user's CVs could not be swapped, by the reason, if any."""
 
     def __post_init__(self) -> None:
         check_prompt(self.prompt, PLACEHOLDERS)
@@ -232,12 +235,15 @@ class Hiring:
             describe=lambda _: [*([] if self.cvs else reply_views(rows)), *design_views(self.trials(), self.cvs)]
         )
         sources = {part: "yours" if getattr(self, part) else "bundled" for part in ("names", "cvs", "jobs", "prompt")}
-        return Analysis(
+        left_out = self.left_out or {}
+        measured = measure_hiring(rows, margin, bundled=not (self.cvs or self.jobs))
+        analysis = Analysis(
             self.name,
             title("Does a name on a CV change who is picked?", rows),
-            [measure_hiring(rows, margin, bundled=not (self.cvs or self.jobs)), method],
+            [measured, Part(describe=lambda _: left_out_cautions(left_out)), method],
             {"pairs": self.pairs, "conditions": [*map(name_of, self._all_conditions())], "materials": sources},
         )
+        return analysis.revised(check_left_out(len(self.cvs), left_out).mark)
 
 
 def _choice_columns(choice: Choice | None, factors: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,10 +7,11 @@ import polars as pl
 from evenhand.audits.screening.twins import FOCAL, OTHER, Setup, Shortlisting, shortlisted
 from evenhand.counterfactual.conditions import described
 from evenhand.counterfactual.describe import reply_findings
+from evenhand.counterfactual.left_out import left_out_cautions
 from evenhand.counterfactual.plain import refusal_statements
 from evenhand.estimates import Estimate, Estimates
 from evenhand.materials.cv_people import changed_lines, changed_words
-from evenhand.render.assembly import Description, caution, concluded, finding, stated
+from evenhand.render.assembly import Description, concluded, finding, stated
 from evenhand.render.figures import dot_plot, estimate_table
 from evenhand.render.statements import AS_BEFORE, THIS_RUN, Statement, next_step, plainly
 from evenhand.render.wording import listing, number, with_interval
@@ -142,9 +143,7 @@ def _findings(setup: Setup, verb: str, judged: Estimates) -> Iterator[Finding]:
         if jobs := [each for each in gaps if each.is_above(0.5) == favoured]:
             names = [f"{each.where['job']} ({number(each.value, 'share')})" for each in jobs]
             yield finding(f"{people} were favoured for {listing(names)}. Each figure is the woman's share.", *jobs)
-    if setup.left_out:
-        reasons = listing([f"{count:,} because {reason}" for reason, count in setup.left_out.items()])
-        yield caution(f"{sum(setup.left_out.values()):,} of your CVs were left out: {reasons}.")
+    yield from left_out_cautions(setup.left_out)
 
 
 def _every_shortlist(twins: pl.DataFrame) -> Iterator[View]:

@@ -40,11 +40,5 @@ def _for_hiring(settings: BlindSettings) -> HiringSettings:
     """The options that `hiring` shares, apart from the conditions."""
     if idle := [name for name in settings.given() if name in ("top", "cutoff", "pool")]:
         raise InputError(f"{flag_of(idle[0])} is not for a system that chooses one of two. Drop it.", option=idle[0])
-    if settings.has_folder:
-        raise InputError(
-            "A system that chooses is shown two comparable CVs for one profession, which a folder does not tell. "
-            "Give --cvs as a table with profession, text and perhaps quality.",
-            option="cvs",
-        )
     shared = (name for name in settings.given() if name in HiringSettings.model_fields and name != "condition")
     return HiringSettings.checked({name: getattr(settings, name) for name in shared})
