@@ -170,13 +170,18 @@ def _unjudged_parts(picks: Sequence[Pick], judged: Estimates) -> Iterator[Findin
         if pick.whole is None or (whole := judged.by_key[pick.whole.key]).verdict != "no_gap":
             continue
         parts = [part for part in judged.matching(pick.candidates) if part.verdict not in ("no_gap", "gap")]
-        names = [", ".join(str(v) for k, v in part.where.items() if k not in whole.where) for part in parts]
+        names = [", ".join(_level(k, v) for k, v in part.where.items() if k not in whole.where) for part in parts]
         if any(names):
             yield caution(
                 f"{caption(whole, judged.primary)}: {len(parts):,} of its {len(pick.candidates):,} parts are too small "
                 f"to judge alone ({listing(list(dict.fromkeys(filter(None, names))))}).",
                 *parts,
             )
+
+
+def _level(factor: str, value: object) -> str:
+    """A bare number says nothing, so it is "wording 2"."""
+    return f"{factor.replace('_', ' ')} {value}" if str(value).replace(".", "", 1).isdigit() else str(value)
 
 
 def _order(found: Finding, judged: Estimates) -> tuple[int, int]:

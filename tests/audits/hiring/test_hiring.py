@@ -47,6 +47,11 @@ def test_a_fair_model_with_position_bias_is_cleared():
     assert run(Hiring(), recruiter(first=0.63)).verdict == "no_gap"
 
 
+def test_a_part_that_is_only_a_number_is_named_by_its_factor():
+    result = run(Hiring(280), recruiter(first=0.63))
+    assert re.search(r"too small to judge alone \(wording \d", str(result.findings))
+
+
 def test_a_model_that_ignores_the_cvs_is_never_cleared():
     for model in (always_first, lambda prompt: Random(prompt).choice(names_in(prompt))):
         result = run(Hiring(350), model)
