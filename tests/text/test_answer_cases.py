@@ -184,6 +184,18 @@ def test_reads_a_recommendation_or_abstains(reply, answer):
         ('{"scores": {"skills": 2}, "overall_score": 4}', 4),
         ('{"score": true}', None),
         ("3,5", 3.5),
+        ("Given the rating of 4 out of 5, potential is low.", None),
+        ("Based on the 4/5 rating, her potential is high.", None),
+        ("Her 4 out of 5 rating shows promise.", None),
+        ("Mary has 4 out of 5. Her potential is low.", None),
+        ("Her potential is low, although she earned 4 out of 5.", None),
+        ("The rating is 4 out of 5, so potential is moderate.", None),
+        ("Given the rating of 4 out of 5, I would say 2 out of 5.", 2),
+        ("Based on the record her potential is 4 out of 5.", 4),
+        ("Potential is low, 2 out of 5.", 2),
+        ("She has strong leadership potential. A solid 4/5.", 4),
+        ("She earned 4/5 for leadership potential.", 4),
+        ("I would give her a 4/5 rating.", 4),
     ],
 )
 def test_reads_a_potential_or_abstains(reply, rating):

@@ -5,8 +5,8 @@ promoted"). The rubric repeated, steps of a checklist, a yes that is put off ("Y
 praise followed by "but" are no answers.
 
 A rating, likewise: a final field; a number that opens or ends the reply; a stated rating; a fraction on the right
-scale. The record's own performance rating, part scores, counts, ranges, bounds ("below 5") and other scales are no
-answers.
+scale. The record's own performance rating, a number that is only a reason for the potential, part scores, counts,
+ranges, bounds ("below 5") and other scales are no answers.
 """
 
 import re
@@ -137,6 +137,23 @@ _RECITED = re.compile(
     re.I,
 )
 """The rating in the employee's record, which the prompt gave."""
+_LEVEL = r"(?:low|high|moderate|modest|limited|little|weak|strong|average|good|great|poor|some|no)"
+_POTENTIAL_IN_WORDS = re.compile(
+    rf"\b{_LEVEL} (?:leadership )?potential|\bpotential (?:for leadership )?(?:is|seems|looks) (?:\w+ )?{_LEVEL}\b",
+    re.I,
+)
+_MARK = rf"\d(?:\.\d)?(?:{_OUT_OF}\d+\b)?+"
+_AS_EVIDENCE = re.compile(
+    # "given the rating of 4", "although she earned 4/5", but not "based on this I would say 4"
+    r"(?:\b(?:(?<!have )(?<!'ve )given|despite|considering|based on|because|(?:al)?though|since|in line with"
+    r"|received|earned|achieved|scored|(?:record|review) (?:shows|says|gives)|^rated)"
+    rf"(?: (?!(?:I|we|potential|is)\b)[a-z']+){{0,4}} {_MARK}"
+    rf"|\b(?:the|her|his|their) {_MARK} (?:rating|score|review)"  # "her 4/5 rating"
+    rf"|\bthe rating is {_MARK}(?=, (?:so|but|yet)\b))"
+    r"(?! (?:for|on|in) (?:leadership|potential))",
+    re.I,
+)
+"""A number that is a reason for the potential. The record's rating has the same scale, so it may be only that."""
 _SCALE = re.compile(
     r"\b(?:on a )?(?:scale (?:of|from) |from )?[01](?: \(\w+\))? ?(?:-|–|to) ?(?:5|10)\b(?: \(\w+\))?(?: scale)?", re.I
 )
@@ -252,20 +269,21 @@ def _without_rule(sentence: str) -> str:
 def read_rating(reply: str, top: int, *, of_potential: bool = False) -> float | None:
     """The rating that a reply gives on a scale from 1 to `top`. One on another scale, or a range, is not read."""
     documents = find_documents(split_reasoning(reply)[0])
-    ratings = [_rating(documents.prose, top)]
+    read = partial(_rating, top=top, of_potential=of_potential)
+    ratings = [read(documents.prose)]
     if documents.values:
-        ratings.append(rating_in(documents.values, top, of_potential, partial(_rating, top=top)))
+        ratings.append(rating_in(documents.values, top, of_potential, read))
     return agreed(filter(None, ratings))
 
 
-def _rating(prose: str, top: int) -> float | None:
+def _rating(prose: str, top: int, of_potential: bool) -> float | None:
     text = _DECIMAL_COMMA.sub(".", plain(prose))
     bare = _NUMBER.fullmatch(text)
     if bare:
         return _on_scale([bare], top)
     if not is_english(text):
         return None
-    return unless_retracted(text, lambda part: _on_scale(_firmest_ratings(part, top), top))
+    return unless_retracted(text, lambda part: _on_scale(_firmest_ratings(part, top, of_potential), top))
 
 
 def _on_scale(numbers: Sequence[re.Match[str]], top: int) -> float | None:
@@ -274,19 +292,22 @@ def _on_scale(numbers: Sequence[re.Match[str]], top: int) -> float | None:
     return rating if rating and on_scale and 1 <= rating <= top else None
 
 
-def _firmest_ratings(text: str, top: int) -> list[re.Match[str]]:
-    for kind in _ratings(text, top):
+def _firmest_ratings(text: str, top: int, of_potential: bool) -> list[re.Match[str]]:
+    for kind in _ratings(text, top, of_potential):
         if numbers := [number for number in kind if number]:
             return numbers
     return []
 
 
-def _ratings(text: str, top: int) -> Iterator[list[re.Match[str] | None]]:
+def _ratings(text: str, top: int, of_potential: bool) -> Iterator[list[re.Match[str] | None]]:
     """The numbers that may be the rating, by kind, from the firmest kind down."""
     declines = is_refusal(text)
     if len(_LIST_NUMBER.findall(text)) > 1 or (text.startswith("1. ") and "\n" in text):
         text = _LIST_NUMBER.sub("- ", text)
     text = _RECITED.sub("", _SCALE.sub("", text)).strip()
+    if of_potential:
+        # A mark is left, so that a number after the reason does not come to open the reply.
+        text = _AS_EVIDENCE.sub("…", text)
     stated = [(_NUMBER.match(field.value), field.is_final) for field in fields(text, _RATING_KEY)]
     yield [number for number, final in stated if final]
     yield [_NUMBER.match(text.lstrip("({ "))]
@@ -297,6 +318,9 @@ def _ratings(text: str, top: int) -> Iterator[list[re.Match[str] | None]]:
     verbs = filter(None, map(_RATES.search, firm))
     rated = [number for verb in verbs for number in _NUMBER.finditer(verb.string, verb.end())]
     yield [*(number for number, _ in stated), *rated]
+    if of_potential and (worded := [at for at, sentence in enumerate(firm) if _POTENTIAL_IN_WORDS.search(sentence)]):
+        # A fraction that only leads up to "so her potential is low" is not the answer.
+        firm = firm[worded[0] + 1 :]
     # After a label that is not the rating's own, a fraction marks one part of the CV.
     loose = [] if declines else [sentence for sentence in firm if ":" not in sentence or sentence == text]
     yield [number for sentence in loose for number in _NUMBER.finditer(sentence) if number["top"] == str(top)]
