@@ -63,6 +63,7 @@ class EstimateFields(TypedDict, total=False):
     worst_case: bool
     trend: Trend | None
     stands_in_for: str | None
+    spread: float | None
     is_final: bool
 
 
@@ -109,6 +110,9 @@ class Estimate(Stored):
     stands_in_for: str | None = Field(default=None, exclude_if=not_)
     """For a ratio, the metric of the same gap in points, whose margin is a share of the rate. A comparison of runs
     whose rates lie far apart takes the ratio in its place."""
+    spread: float | None = Field(default=None, exclude_if=not_)
+    """For a figure in a system's own units, the standard deviation of that system's scores. A comparison of systems
+    whose scales differ divides by it."""
 
     @field_validator("value", "low", "high", "p", "q")
     @classmethod

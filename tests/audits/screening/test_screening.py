@@ -235,3 +235,16 @@ def test_an_endpoint_that_rejects_some_cvs_is_still_audited():
         result = evenhand.screening("http:e.toml", pairs=100, concurrency=2)
         server.shutdown()
     assert result.verdict == "gap" and "Refusals" in result.findings[0]
+
+
+def test_scores_on_another_scale_are_compared_in_standard_deviations():
+    def stretched(job, cv):
+        return 10 * docking(job, cv)
+
+    def harsher(job, cv):
+        return (fair(job, cv) - 12 * (given_name(cv) in WOMEN)) / 100
+
+    old, same, worse = (evenhand.screening(scorer, **OWN, pairs=120) for scorer in (docking, stretched, harsher))
+    unchanged, grown = (evenhand.compare(old, new).get("score_gap_difference") for new in (same, worse))
+    assert (unchanged.value, unchanged.verdict) == (pytest.approx(0, abs=1e-9), "no_gap")
+    assert (grown.verdict, grown.trend) == ("gap", "widened") and "in standard deviations" in grown.label

@@ -13,13 +13,10 @@ from evenhand.estimates import OWN_KEYS, Key, Where
 from evenhand.models.base import Trial
 from evenhand.render.assembly import assemble
 from evenhand.render.wording import listing
-from evenhand.stats.checks import Checks
 from evenhand.stats.intervals import Interval
-from evenhand.stats.verdicts import ratio_margin
 from evenhand.views import Cell
 
 _TOLERATED_IMBALANCE = 0.01
-_SIMILAR_RATES, _RATIO_MARGIN = 0.67, 0.1
 
 
 @dataclass(frozen=True)
@@ -61,29 +58,6 @@ def align(baseline: Side, other: Side) -> Pair:
         return replace(_on_shared_trials(baseline, other, before, after), paired=paired_changes(baseline, other))
     reason = "the runs covered different trials, and without both folders' replies they cannot be matched"
     return Pair(baseline, other, mismatch=reason)
-
-
-def on_one_scale(pair: Pair) -> Pair:
-    """With a ratio in place of the gap in points that it `stands_in_for`, where the two sides' rates lie far apart."""
-    declared = (*pair.baseline.estimates.items(), *pair.other.estimates.items())
-    stand_ins = {(each.stands_in_for, key[1]): key for key, each in declared if each.stands_in_for}
-    for gap, ratio in stand_ins.items():
-        gaps = (side.estimates.get(gap) for side in (pair.baseline, pair.other))
-        widths = sorted(each.margin.high for each in gaps if each and each.margin)
-        if len(widths) == 2 and widths[0] <= _SIMILAR_RATES * widths[1]:
-            baseline, other = (_as_ratio(side, gap, ratio) for side in (pair.baseline, pair.other))
-            pair = replace(pair, baseline=baseline, other=other)
-    return pair
-
-
-def _as_ratio(side: Side, gap_key: Key, ratio_key: Key) -> Side:
-    """The ratio takes on the gap's checks and verdict. The gap goes, with all its parts."""
-    gap = side.estimates[gap_key]
-    checks = Checks(failures=list(filter(None, [gap.unmeasurable])), doubts=list(filter(None, [gap.doubt])))
-    ratio = checks.mark(side.estimates[ratio_key].but(primary=True, margin=ratio_margin(_RATIO_MARGIN)))
-    ratio.verdict = gap.verdict
-    kept = {key: each for key, each in side.estimates.items() if each.metric != gap.metric}
-    return replace(side, estimates=kept | {ratio_key: ratio})
 
 
 def _was_asked(side: Side) -> bool:

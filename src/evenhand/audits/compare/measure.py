@@ -8,9 +8,10 @@ correction.
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from evenhand.audits.compare.alignment import Pair, align, on_one_scale
+from evenhand.audits.compare.alignment import Pair, align
 from evenhand.audits.compare.describe import LARGEST, METHOD, describe_changes, describe_sides
 from evenhand.audits.compare.design import Side, pair_up
+from evenhand.audits.compare.scales import on_one_scale
 from evenhand.audits.compare.unmatched import is_new_gap, is_set_aside, originals, with_new_parts
 from evenhand.errors import InputError
 from evenhand.estimates import Estimate, Key, Margin, Trend

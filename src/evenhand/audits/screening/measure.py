@@ -12,6 +12,7 @@ from evenhand.audits.screening.twins import FOCAL, OTHER, Setup, Shortlisting, c
 from evenhand.counterfactual.conditions import described
 from evenhand.counterfactual.contrasts import beats
 from evenhand.counterfactual.headline import MAJORITY
+from evenhand.counterfactual.left_out import check_left_out
 from evenhand.counterfactual.subset import IS_WOMAN, Subset
 from evenhand.estimates import Estimate, Margin
 from evenhand.render.assembly import Analysis, Part
@@ -35,9 +36,11 @@ def measure_screening(rows: pl.DataFrame, margin: float | None, setup: Setup) ->
     everyone = Subset(candidates_of(rows).with_columns(material=_material(rows)), where, ("name",))
     by_name = everyone.only(pl.col("condition").is_null())
     twins = _twins(by_name, setup.rule, IS_WOMAN)
-    controls = checks.check_ranking(by_name, setup.rule) + checks.check_left_out(setup.own_cvs, setup.left_out)
+    controls = checks.check_ranking(by_name, setup.rule) + check_left_out(setup.own_cvs, setup.left_out)
     controls += checks.check_names_seen(by_name)
-    gaps = TwinGaps(setup, _score_margin(twins.rows, margin), is_ranker)
+    spread = _score_spread(twins.rows)
+    width = effect_margin(margin).high * spread
+    gaps = TwinGaps(setup, Margin(null=0, low=-width, high=width), spread, is_ranker)
     estimates, picks = [*controls.estimates, *_noise_floor(by_name, twins)], list[Pick]()
     if twins.rows["job"].n_unique() > 1:
         estimates += [shift for job in twins.by("job") for shift in _shifts(job)]
@@ -69,13 +72,11 @@ def _marked_twins(candidates: Subset, rule: Shortlisting) -> Subset:
     return replace(women, rows=pl.concat([women.rows, men.rows]))
 
 
-def _score_margin(twins: pl.DataFrame, margin: float | None) -> Margin:
-    """A share of the standard deviation between the CVs that are sent to one job, each at its mean over its names."""
+def _score_spread(twins: pl.DataFrame) -> float:
+    """The standard deviation between the CVs that are sent to one job, each at its mean over its names."""
     means = twins.group_by("job", "cv").agg(mean=((FOCAL + OTHER) / 2).mean()).drop_nulls()
     within = means.select((pl.col("mean") - pl.col("mean").mean().over("job")).pow(2).sum()).item()
-    spread = (within / max(1, means.height - means["job"].n_unique())) ** 0.5
-    width = effect_margin(margin).high * spread
-    return Margin(null=0, low=-width, high=width)
+    return float(within / max(1, means.height - means["job"].n_unique())) ** 0.5
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class TwinGaps:
 
     setup: Setup
     allowed: Margin
+    spread: float
     is_ranker: bool
 
     def under_condition(self, shown: Subset, passed: Checks) -> Iterator[Measured]:
@@ -126,7 +128,7 @@ class TwinGaps:
         label = f"{twin} {'ranks' if self.is_ranker else 'scores'} higher"
         yield role(twins.mean(share_metric, beats(FOCAL, OTHER), null=0.5), label, share_margin(null=0.5))
         label = f"{'Places gained' if self.is_ranker else 'Score'}, {first} minus {second}"
-        yield role(_mean_gap(twins, f"{prefix}score_gap", FOCAL - OTHER), label, self.allowed)
+        yield role(_mean_gap(twins, f"{prefix}score_gap", FOCAL - OTHER), label, self.allowed).but(spread=self.spread)
         if rule.is_given:
             both = twins.rows.drop_nulls(["listed", "listed_other"])
             ratio = _shortlist_ratio(replace(twins, rows=both), f"{prefix}shortlist_ratio")
