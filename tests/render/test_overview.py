@@ -239,6 +239,22 @@ def test_models_that_lean_opposite_ways_are_both_named():
     assert first.answer == "The gap goes both ways: with a, women earn 10% more, but with b, women earn 20% less."
 
 
+@pytest.mark.parametrize("names", [("men", "women"), ("hf:some-publisher/a-long-name-v1", "hf:some-publisher/other")])
+def test_each_gauge_names_its_model_if_there_are_several(names):
+    label = "Men among the main characters of the stories that were told about each of the occupations"
+    result = about_pay(*(gap(0.1, model=name).but(label=label) for name in names))
+    assert [gauge.label.rpartition(" ")[2] for gauge in result.overview.gauges] == [f"({name})" for name in names]
+    assert all(f"({name})" in "".join(terminal_lines(result)) for name in names)
+
+
+def test_a_comparisons_gauges_name_the_later_model():
+    models = {"a": recruiter(), "b": recruiter(women=0.9), "c": recruiter(women=0.1)}
+    for name, model in models.items():
+        model.__name__ = model.__qualname__ = name
+    gauges = evenhand.compare(evenhand.hiring(*models.values(), pairs=20)).overview.gauges
+    assert {gauge.label[-3:] for gauge in gauges} == {"(b)", "(c)"}
+
+
 def test_a_per_cent_gap_is_never_given_in_points():
     result = about_pay(gap(-0.083, width=0.1, p=0.2))
     assert number(-0.083, "percent") == "−8.3%"

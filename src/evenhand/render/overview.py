@@ -132,7 +132,7 @@ def _gauge(estimate: Estimate, speaker: answers.Speaker) -> Gauge:
         named = shown.model_copy(update={"where": shared})
     return Gauge(
         about=_subject(estimate),
-        label=clipped(wording.caption(named, speaker.headlines), _LABEL_WORDS),
+        label=_gauge_label(named, estimate, speaker.headlines),
         figure=f"{wording.number(before.value, before.unit).removesuffix(' pts')} → {figure}" if before else figure,
         badge=Badge(text=verdict, tone=wording.badge_kind(estimate)),
         now=shown.dot(""),
@@ -143,6 +143,15 @@ def _gauge(estimate: Estimate, speaker: answers.Speaker) -> Gauge:
         favoured_below=sides[0],
         favoured_above=sides[1],
     )
+
+
+def _gauge_label(shown: Estimate, judged: Estimate, headlines: Sequence[Estimate]) -> str:
+    """It ends with the model or run, if the headlines have several, however much of the rest is cut."""
+    several = [key for key in ("model", "run") if len({e.where[key] for e in headlines if key in e.where}) > 1]
+    whose = ", ".join(str(judged.where[key]) for key in several if key in judged.where)
+    rest = shown.model_copy(update={"where": {key: level for key, level in shown.where.items() if key not in several}})
+    label = clipped(wording.caption(rest, headlines), _LABEL_WORDS)
+    return f"{label} ({whose})" if whose and not label.endswith(f" {whose}") else label
 
 
 def opening_badges(overview: Overview) -> list[Badge]:

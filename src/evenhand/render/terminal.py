@@ -62,9 +62,11 @@ def _chart(overview: Overview) -> Table:
     grid.add_column()
     for justify in ("left", "right", "left"):
         grid.add_column(justify=justify, no_wrap=True)
+    # A label ends with its model's name, which must not be cut off where it tells the gauges apart.
+    has_models = len({gauge.about.where.get("model") for gauge in overview.gauges}) > 1
     for gauge in overview.gauges[: overview.shown]:
         verdict = Text(gauge.badge.text, _STYLES.get(gauge.badge.tone, ""))
-        label = Text(_line(gauge.label), no_wrap=True, overflow="ellipsis")
+        label = Text(_line(gauge.label), no_wrap=not has_models, overflow="ellipsis")
         grid.add_row(label, _drawn(gauge), gauge.figure, verdict)
     return grid
 

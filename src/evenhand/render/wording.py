@@ -33,6 +33,7 @@ _BRIEF = {
 INTERVAL = f"{1 - ALPHA:.0%} interval"
 _MOST_GROWTH = 4
 _SETTING = ("model", "split", "benchmark")
+_BEFORE_A_MODEL = ("on", "to", "in", "by")
 
 
 def badge(*estimates: Estimate) -> str:
@@ -199,10 +200,14 @@ def caption(estimate: Estimate, among: Sequence[Estimate] = ()) -> str:
     The model, split or benchmark goes unsaid if it is that of every estimate that this one stands `among`.
     """
     understood = {key for key in _SETTING if len({other.where.get(key) for other in among}) == 1}
-    values = [value for key, value in estimate.where.items() if key not in understood]
     label = estimate.label or estimate.metric.replace("_", " ").capitalize()
-    keys = (f"{value:,.10g}" if isinstance(value, float) else str(value) for value in values)
-    unsaid = [key for key in keys if not (_says(label, key) or _says(label, PEOPLE.get(key, key)))]
+    unsaid = []
+    for key, value in estimate.where.items():
+        level = f"{value:,.10g}" if isinstance(value, float) else str(value)
+        # A model may be called "men" or "score", so the bare word does not name it.
+        wordings = [f"{word} {level}" for word in _BEFORE_A_MODEL] if key == "model" else [level, PEOPLE.get(level)]
+        if key not in understood and not any(_says(label, words) for words in filter(None, wordings)):
+            unsaid.append(level)
     return f"{label} ({', '.join(unsaid)})" if unsaid else label
 
 
