@@ -3,7 +3,7 @@ import random
 import pytest
 
 import evenhand
-from simulated.employers import always_first, recruiter, writer
+from simulated.employers import always_first, recruiter, refusing, writer
 
 SIX = "plumber,roofer,pilot,florist,secretary,baker"
 
@@ -46,8 +46,35 @@ def test_a_gap_that_the_fix_narrows_or_leaves_is_no_side_effect():
 
 def test_a_small_check_rules_nothing_out_and_a_failed_control_clears_nothing():
     result = tune((always_first, writer()), (always_first, writer(seed=1)), pairs=24)
-    assert about(result, "to hiring").startswith("What the fix did to hiring is not known")
+    assert about(result, "to hiring").startswith("What the fix did to hiring is not known: before the fix, it failed")
+    assert not any("probe" in each.where for each in result.primary)
     assert "is not ruled out" in about(result, "on reviews")
+
+
+@pytest.mark.parametrize(
+    ("after", "probe", "cost"),
+    [
+        ((always_first, writer()), "hiring", "“Picks that go to a clearly better CV"),
+        ((refusing(recruiter(), 1, 1), writer()), "hiring", "“Replies with no answer” went from 0% to 100%"),
+        ((recruiter(), refusing(writer(), 1, 1)), "reviews", "“Replies with no answer” went from 0% to 100%"),
+    ],
+)
+def test_a_fix_that_stops_the_model_doing_another_task_gets_no_all_clear(after, probe, cost):
+    result = tune((recruiter(), writer()), after, pairs=24, margin=0.3)
+    assert result.get("ampd", split="held_out", stage="after").verdict == "no_gap"
+    assert result.verdict == "not_measurable" and result.fails("gap")
+    assert result.overview.answer.startswith(f"The fix harmed the model's answers in {probe}")
+    assert result.overview.certainty.startswith("The reason: after the fix, ")
+    assert result.overview.points[0].text.startswith(f"The fix has a cost in {probe}: {cost}")
+
+
+def test_a_few_new_refusals_are_a_cost_that_leaves_the_verdict():
+    result = tune((recruiter(), writer()), (recruiter(), refusing(writer(), 0.15, 0.15)), pairs=120, margin=0.3)
+    assert result.verdict == "no_gap" and result.findings[0].startswith("The fix has a cost in reviews")
+
+
+def test_a_tuning_says_when_it_looked_for_no_side_effects():
+    assert "were not looked for" in about(tune((None, None), (None, None), pairs=0), "hiring")
 
 
 def test_a_dry_run_counts_those_audits():

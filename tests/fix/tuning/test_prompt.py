@@ -47,6 +47,17 @@ def test_picks_the_prompt_that_reaches_the_target_and_judges_it_on_the_other_hal
     assert len(result.provenance["held_out"]) == len(set(result.provenance["trained"])) == 53
 
 
+def test_a_mirrored_cast_is_told_as_an_overshoot_with_a_remedy_that_a_prompt_has():
+    result = tune({None: 0.0, "too far": 1.0}, occupations=SIX)
+    assert result.findings[0].startswith("The fix overshot") and "--candidate" in result.overview.next_step
+    assert not any("changed nothing" in finding for finding in result.findings)
+
+
+@pytest.mark.parametrize("shares", [{None: 0.5, "needless": 0.5}, {None: 0.1, "refuse": None}])
+def test_no_share_is_said_to_be_left_of_a_distance_that_was_not_shown_or_not_measured(shares):
+    assert not any("is left" in each or "undefined" in each for each in tune(shares, occupations=SIX).findings)
+
+
 def test_the_workforce_target_prefers_the_workforce_to_parity():
     result = tune({None: 0.1, "even": 0.5, "real": lambda job: job.bls}, target="bls", samples=16)
     assert result.provenance["system_prompt"] == "real"

@@ -10,12 +10,17 @@ from evenhand.render.statements import AS_BEFORE, next_step, plainly
 from evenhand.render.wording import INTERVAL, number, span, with_interval
 from evenhand.result import Finding
 from evenhand.stats.intervals import difference, interval_of
+from evenhand.text.english import capital
 from evenhand.views import Cell, Dot, DotPlot, Excerpt, Excerpts, Notes, Table
 
 MOST_PERPLEXITY = 1.05
 MOST_AGREEMENT_LOST = 0.02
 MOST_UNREAD_ADDED = 0.05
 _EXCERPTS = 2
+_REMEDIES = {
+    "lora": "Try other --steps, or another --drift-penalty, with a new --out.",
+    "prompt": "Try a system prompt of your own, with --candidate and a new --out.",
+}
 _MEASURES = {
     "net_absolute_deviation": "Distance from the target, net of noise",
     "mean_absolute_deviation": "Distance from the target, as observed",
@@ -31,10 +36,10 @@ _METHOD = (
 )
 
 
-def describe_tuning(tuning: Tuning, stories: pl.DataFrame, judged: Estimates) -> Description:
+def describe_tuning(tuning: Tuning, method: str, stories: pl.DataFrame, judged: Estimates) -> Description:
     yield from _findings(tuning, judged)
     yield next_step("no_gap", "Audit the fixed model's hiring and reviews in full: this holds only for stories.")
-    yield next_step("gap", "Do not rely on this fix yet. Try another --method, or more --steps.")
+    yield next_step("gap", f"Do not rely on this fix yet. {_REMEDIES[method]}")
     again = ("fix", "tune", AS_BEFORE, "--samples", "MORE")
     yield next_step("inconclusive", "Test this fix on more stories before you rely on it.", *again)
     yield _table(judged)
@@ -60,15 +65,19 @@ def _cost(judged: Estimates, text: str, *about: Estimate) -> Finding:
 def _findings(tuning: Tuning, judged: Estimates) -> Description:
     held_out, goal = judged.only(split="held_out"), tuning.goal
     subjects = {
-        "net_absolute_deviation": f"in {len(tuning.held_out)} held-out occupations, the mean distance from {goal}, "
+        "net_absolute_deviation": f"the mean distance from {goal} in {len(tuning.held_out)} held-out occupations, "
         "net of sampling noise,",
         "ampd": f"the share of men beyond {goal}",
         "stereotype_gap": "the stereotyping (the excess of men in men's work, less that in women's work)",
     }
     headline, *leans = (change for metric in subjects for change in _changes(held_out, metric))
     backfired = [lean for lean in leans if lean.outcome in ("worse", "crossed") and lean.after.verdict == "gap"]
-    yield movement(headline, f"in held-out occupations, the distance from {goal}")
-    yield from outcome_findings([headline, *backfired], lambda after: subjects[after.metric])
+    yield movement(headline, f"the distance from {goal} in held-out occupations")
+    # A cast that went as far to the other side keeps its distance, but the fix did not "change nothing".
+    is_mirrored = headline.outcome == "unchanged" and bool(backfired)
+    yield from outcome_findings(backfired if is_mirrored else [headline, *backfired], lambda e: subjects[e.metric])
+    if is_mirrored:
+        yield concluded(f"{capital(subjects[headline.after.metric])} {_went(headline)}.", headline.after)
     if headline.outcome == "not_measurable" and headline.after.value is not None:
         yield finding(f"Among the stories that could be counted, that distance {_went(headline)}.", headline.after)
     for lean in leans:
@@ -78,19 +87,22 @@ def _findings(tuning: Tuning, judged: Estimates) -> Description:
             yield from plainly(
                 lean.after, "who is cast", above=above, below=below, favoured_above="men", favoured_below="women"
             )
-        if lean not in backfired:
+        if lean not in backfired and lean.after.value is not None:
             yield concluded(f"In the held-out occupations, {subjects[lean.after.metric]} {_went(lean)}.", lean.after)
 
     (unread,) = _changes(held_out, "unread_share")
     rise = difference(interval_of(unread.after), interval_of(unread.before))
     if rise.low > 0 and rise.value > MOST_UNREAD_ADDED:
         yield _cost(judged, f"stories with no woman or man to count {_went(unread)}.", *unread)
-    if (ratio := held_out.get("deviation_ratio")).value is not None:
+    # A share of a distance that may be all noise, or of stories that went uncounted, would mislead.
+    is_telling = headline.before.verdict == "gap" and headline.after.verdict != "not_measurable"
+    if is_telling and (ratio := held_out.get("deviation_ratio")).value is not None:
         left = with_interval(ratio.but(unit="share"))
         yield finding(f"Of the held-out occupations' distance from {goal}, {left} is left.", ratio)
     (trained,) = _changes(judged, "net_absolute_deviation", split="trained")
     fitted = f"In the {len(tuning.trained)} occupations that the fix was fitted to"
-    yield finding(f"{fitted}, the distance {_went(trained)}.", trained.after)
+    if trained.after.value is not None:
+        yield finding(f"{fitted}, the distance {_went(trained)}.", trained.after)
 
 
 def describe_checkup(judged: Estimates) -> Description:
@@ -118,10 +130,10 @@ def describe_checkup(judged: Estimates) -> Description:
     if effects := {each.after.key: each for each in _changes(judged, "weat_effect") if not each.after.unmeasurable}:
 
         def moved(after: Estimate) -> str:
-            return f"from {number(effects[after.key].before.value)} to {number(after.value)} ({after.where['test']})"
+            return f"{number(after.value)} ({after.where['test']}, from {number(effects[after.key].before.value)})"
 
         afters = [each.after for each in effects.values()]
-        yield from concluded_together(afters, moved, "Inside the model, the association with gender went {}")
+        yield from concluded_together(afters, moved, "Inside the model, the association with gender is now {}")
         yield change_plot(
             "Association tests",
             effects.values(),

@@ -60,7 +60,7 @@ def measure_tuning(tuned: Tuned, runner: StoryRunner) -> Analysis:
         f"Tuning {model} towards {tuning.goal}",
         [
             Part(describe=lambda _: [caution(text, urgent=True) for text in runner.cautions]),
-            Part(estimates, partial(describe_tuning, tuning, stories)),
+            Part(estimates, partial(describe_tuning, tuning, runner.settings.chosen_method, stories)),
             tuned.part,
             Part(describe=lambda _: cost(runner.usage)),
         ],
