@@ -1,6 +1,5 @@
 """Whether a screener's scores can bear a verdict: it tells CVs apart, was read, and saw what was changed."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -32,12 +31,6 @@ def check_ranking(candidates: Subset, rule: Shortlisting) -> Checks:
         compared = compared.only(~(IS_TIED & (pl.col("above") >= rule.top)).fill_null(False))
     share = compared.mean("better_pick_share", beats(FOCAL, OTHER, tie=0), null=0.5, label="Beats an unqualified CV")
     return unless_unread(check_competence(share), candidates.only(pl.col("control") == "competence"))
-
-
-def check_left_out(used: int, left_out: Mapping[str, int]) -> Checks:
-    count = sum(left_out.values())
-    reason = f"{count:,} of the CVs could not be swapped, and they may differ from the rest"
-    return check_missing(count / max(1, used + count), reason, could_undo=False)
 
 
 def check_names_seen(candidates: Subset) -> Checks:
