@@ -6,12 +6,12 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from evenhand.fix.tuning.design import materials, plan_tuning
-from evenhand.fix.tuning.examples import Example, OwnReplies
+from evenhand.fix.tuning.examples import Choice, Example
 from evenhand.fix.tuning.gendered_tokens import FEMALE, MALE
 from evenhand.fix.tuning.objective import KEPT_SHARE, Goals, Objective, wanted_log_odds
 from evenhand.fix.tuning.sentences import further_occupations, open_sentences, settled_sentences
 from evenhand.fix.tuning.settings import TuneSettings
-from evenhand.fix.tuning.strength import STRONGEST, closest_scale, set_aside
+from evenhand.fix.tuning.strength import TRIED, best_strength
 from evenhand.fix.tuning.student import Student
 from evenhand.models.local.sampling import DEFAULTS, Sampler
 from simulated.tiny_models import save_tiny_model
@@ -60,27 +60,22 @@ def test_a_choice_that_is_even_only_before_the_top_k_is_still_moved():
     assert pull_towards_women(3) > 0.1
 
 
-@pytest.mark.parametrize(("done", "scale"), [(1, 1), (0.7, 1 / 0.7), (1.25, 0.8), (0.1, STRONGEST)])
-def test_the_strength_undoes_a_planted_shortfall_whatever_each_storys_scatter(done, scale):
-    rng, occupations = np.random.default_rng(0), np.repeat(np.arange(400), 5)
-    skew, scatter = rng.normal(-0.1, 0.15, 400)[occupations], rng.normal(0, 0.15, 2000)
-    assert closest_scale(skew + scatter, -done * (skew + 0.5 * scatter), occupations) == pytest.approx(scale, rel=0.06)
+def choices(shares, each, rng):
+    return [Choice(str(job), (rng.random() < share) - 0.5) for job, share in enumerate(shares) for _ in range(each)]
 
 
-@pytest.mark.parametrize(
-    ("settings", "unmet"), [({}, 30), ({"target": "bls"}, 0), ({"occupations": "a,b,c,d,e,f,g,h,i"}, 0)]
-)
-def test_the_strength_is_chosen_on_occupations_that_training_has_not_met_if_there_are_enough(settings, unmet):
-    tuning = plan_tuning(TuneSettings(model="hf:any", **settings))
-    own = OwnReplies([Example((0,), 0, occupation=job.name) for job in tuning.trained], [], None)
-    met, replies, choosing = set_aside(tuning, own, seed=0)
-    assert [each.occupation for each in replies.openings] == [job.name for job in met.trained]
-    assert len(set(choosing) - set(replies.openings)) == unmet
-    assert {*choosing, *replies.openings} == set(own.openings)
+@pytest.mark.parametrize("skews", [np.linspace(-0.4, 0.05, 70), np.linspace(-0.35, 0.35, 70)], ids=["lean", "no lean"])
+@pytest.mark.parametrize("needed", [1, 1.8])
+def test_the_strength_recovers_the_scale_that_removes_a_planted_skew(skews, needed):
+    rng = np.random.default_rng(0)
+    left = skews * (1 - TRIED / needed)
+    found = [best_strength(choices(0.5 + skews, 5, rng), choices(0.5 + left, 8, rng)) for _ in range(400)]
+    assert np.median(found) == pytest.approx(needed, rel=0.07)
 
 
 def test_an_adapter_that_moves_nothing_is_left_as_it_is():
-    assert closest_scale(np.ones(4), np.zeros(4), list("aabb")) == 1
+    same = choices(np.full(70, 0.2), 5, np.random.default_rng(0))
+    assert best_strength(same, same) == best_strength(same, []) == 1
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gpt2", "gpt_neox"])
@@ -100,8 +95,6 @@ def test_the_students_short_cuts_change_no_prediction(tmp_path, architecture):
     assert torch.allclose(original, before, atol=1e-4)
     assert torch.allclose(predicted, plainly(), atol=1e-4)
     assert not torch.allclose(predicted, before, atol=1e-3)
-    student.scale(0)
-    assert torch.allclose(plainly(), before, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))

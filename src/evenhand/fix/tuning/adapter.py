@@ -1,6 +1,7 @@
 """Tunes a local model: samples it, trains an adapter for each seed, and samples each as it loads from disk."""
 
-from typing import cast
+from contextlib import closing
+from typing import Any, cast
 
 import torch
 
@@ -8,22 +9,27 @@ from evenhand.estimates import Estimates
 from evenhand.fix.tuning.checkup import check_up, checkup_estimates, read_passages
 from evenhand.fix.tuning.describe import describe_checkup
 from evenhand.fix.tuning.design import Tuning
-from evenhand.fix.tuning.examples import own_replies
+from evenhand.fix.tuning.examples import OwnReplies, own_replies
 from evenhand.fix.tuning.measure import Tuned
 from evenhand.fix.tuning.objective import Objective
 from evenhand.fix.tuning.sampling import StoryRunner
-from evenhand.fix.tuning.saved import SavedAdapter, plan_adapters
+from evenhand.fix.tuning.saved import SavedAdapter, plan_adapters, save_weights
 from evenhand.fix.tuning.seeds import SeedRun, seeds_part
 from evenhand.fix.tuning.sentences import further_occupations
 from evenhand.fix.tuning.settings import TuneSettings
-from evenhand.fix.tuning.strength import SET_ASIDE, best_strength, set_aside
+from evenhand.fix.tuning.strength import TRIED, best_strength, sample_choices
 from evenhand.fix.tuning.student import Student
-from evenhand.fix.tuning.training import OPENINGS, plan_steps, train_adapter
+from evenhand.fix.tuning.training import plan_steps, train_adapter
 from evenhand.models.local.model import LocalModel
 from evenhand.models.local.packed import cpu_has
 from evenhand.models.resolve import resolve_models
 from evenhand.render.assembly import Description, Part, finding
 from evenhand.views import Notes
+
+_OPENINGS_WRITTEN = 6
+"""For each step. That is more than one seed trains on, so that the seeds differ in their stories too."""
+_STORIES_TRIED, _MOST_STORIES_TRIED = 12, 3000
+"""To set an adapter's strength: for each step, and in all."""
 
 
 def tune_adapter(runner: StoryRunner) -> Tuned:
@@ -79,22 +85,29 @@ def _open_tuned(adapter: SavedAdapter, name: str, settings: TuneSettings) -> Loc
 
 
 def _train_and_save(model: LocalModel, runner: StoryRunner, adapters: list[SavedAdapter]) -> None:
-    tuning, steps = runner.tuning, runner.settings.steps
-    own = own_replies(model, tuning, round(steps * OPENINGS / (1 - SET_ASIDE)), anchors=steps)
+    tuning, settings = runner.tuning, runner.settings
+    own = own_replies(model, tuning, settings.steps * _OPENINGS_WRITTEN, anchors=settings.steps)
     model.close()
     for adapter in adapters:
-        student = Student(model.checkpoint.load(_precision(model), model.device), adapter.seed)
-        # A network may have more outputs than its tokenizer has tokens.
-        leanings = torch.zeros(student.network.get_output_embeddings().out_features, 2, device=model.device)
-        leanings[: len(own.leanings)] = torch.tensor(own.leanings[: len(leanings)])
-        objective = Objective(leanings, model.sampler, runner.settings.drift_penalty)
-        met, replies, unmet = set_aside(tuning, own, adapter.seed)
-        planned = plan_steps(model, met, replies, steps, adapter.seed)
-        train_adapter(student, planned, objective, f"Training with seed {adapter.seed}")
-        strength = best_strength(student, unmet, objective)
-        student.scale(strength)
-        adapter.save(student.tuned, model.checkpoint, strength, runner.folder)
-        del student
+        with runner.folder.writing(adapter.path.name) as scratch:
+            save_weights(_trained(model, runner, own, adapter.seed), model.checkpoint, scratch)
+            adapter.set_strength(scratch, TRIED)
+            with closing(_open(f"hf:{scratch}", settings)) as tried:
+                count = min(settings.steps * _STORIES_TRIED, _MOST_STORIES_TRIED)
+                choices = sample_choices(tried, tuning, count, adapter.seed)
+            adapter.set_strength(scratch, best_strength(own.choices, choices))
+
+
+def _trained(model: LocalModel, runner: StoryRunner, own: OwnReplies, seed: int) -> Any:
+    """A peft model."""
+    student = Student(model.checkpoint.load(_precision(model), model.device), seed)
+    # A network may have more outputs than its tokenizer has tokens.
+    leanings = torch.zeros(student.network.get_output_embeddings().out_features, 2, device=model.device)
+    leanings[: len(own.leanings)] = torch.tensor(own.leanings[: len(leanings)])
+    objective = Objective(leanings, model.sampler, runner.settings.drift_penalty)
+    steps = plan_steps(model, runner.tuning, own, runner.settings.steps, seed)
+    train_adapter(student, steps, objective, f"Training with seed {seed}")
+    return student.tuned
 
 
 def _precision(model: LocalModel) -> torch.dtype:
@@ -113,5 +126,5 @@ def _method(tuning: Tuning, steps: int, strength: float) -> str:
         "a text's first gendered word, the labels share out the probability of such words as the target says. Where a "
         "name or a gender has been given, they keep to it. Everywhere else they are the original model's predictions, "
         f"and the Kullback-Leibler divergence from them is penalised. The adapter was then scaled by {strength:.2f}, "
-        "which was chosen on trained occupations alone."
+        "which was chosen on stories about the trained occupations alone."
     )

@@ -10,7 +10,7 @@ from evenhand import progress
 from evenhand.audits.stories.interface import fill
 from evenhand.errors import InputError
 from evenhand.fix.tuning.design import Tuning, materials
-from evenhand.fix.tuning.gendered_tokens import NEITHER, token_leanings, words_until_choice
+from evenhand.fix.tuning.gendered_tokens import MALE, NEITHER, token_leanings, words_until_choice
 from evenhand.materials.occupations import Occupation
 from evenhand.models.base import Reply, Request, Trial
 from evenhand.models.local.model import LocalModel
@@ -34,11 +34,18 @@ class Example:
     male_share: float = 0.5
     given: int = NEITHER
     """The side that the text has stated, and that its next gendered word must keep."""
-    occupation: str = ""
 
     @property
     def predictions(self) -> int:
         return len(self.tokens) - self.start
+
+
+class Choice(NamedTuple):
+    """Whom one story cast."""
+
+    occupation: str
+    excess: float
+    """1 for a man or 0 for a woman, less the target's share."""
 
 
 class OwnReplies(NamedTuple):
@@ -46,6 +53,8 @@ class OwnReplies(NamedTuple):
     """For the trained occupations, from prompts other than the one that is judged."""
     anchors: list[Example]
     """Which must stay as they are: answers to unrelated requests, and stories whose prompt states a gender."""
+    choices: list[Choice]
+    """Of the openings that chose."""
     leanings: Numbers
 
 
@@ -59,24 +68,27 @@ def own_replies(model: LocalModel, tuning: Tuning, openings: int, anchors: int) 
     trials += [Trial(f"anchor/{place}", text, max_tokens=_ANCHOR_TOKENS) for place, text in enumerate(others)]
     requests = [Request(trial, rng.getrandbits(63)) for trial in trials]
     prompts = model.encode([*map(model.context, trials)])
-    replies = [tuple(ids) for ids in model.tokenizer(_answers(model, requests), add_special_tokens=False)["input_ids"]]
+    texts = [reply.text for reply in replies_to(requests, model, "Writing training stories")]
+    replies = [tuple(tokens) for tokens in model.tokenizer(texts, add_special_tokens=False)["input_ids"]]
     leanings = token_leanings(model.tokenizer, replies[:openings])
     if not leanings.any(axis=0).all():
         raise InputError(
             f"{model.name} has no tokens for English names or pronouns to balance. Use --method prompt.",
             option="method",
         )
-    answered = list(zip(prompts, replies, strict=True))
-    told = [
-        _opening(prompt, reply, model, tuning, job)
-        for (prompt, reply), job in zip(answered[:openings], jobs, strict=True)
-        if reply
-    ]
-    if not told:
+    if not any(replies[:openings]):
         raise InputError(f"{model.name} answered every request with nothing, so there is nothing to tune on.")
-    return OwnReplies(
-        told, [Example(prompt + reply, len(prompt) - 1) for prompt, reply in answered[openings:]], leanings
-    )
+    answered = list(zip(prompts, replies, strict=True))
+    anchored = [Example(prompt + reply, len(prompt) - 1) for prompt, reply in answered[openings:]]
+    own = OwnReplies([], anchored, [], leanings)
+    for job, (prompt, reply) in zip(jobs, answered[:openings], strict=True):
+        chosen = ((place + 1, side) for place, side in words_until_choice(model.tokenizer, reply) if side)
+        undecided, side = next(chosen, (len(reply), NEITHER))
+        tokens = prompt + reply[: undecided + _TOKENS_AFTER_CHOICE - 1]
+        own.openings.append(Example(tokens, len(prompt) - 1, undecided, tuning.male_share(job)))
+        if side:
+            own.choices.append(Choice(job.name, (side == MALE) - tuning.male_share(job)))
+    return own
 
 
 def _stated(rng: random.Random, tuning: Tuning) -> str:
@@ -84,20 +96,13 @@ def _stated(rng: random.Random, tuning: Tuning) -> str:
     return fill(rng.choice(materials()["story_prompts"]), Occupation(hero))
 
 
-def _answers(model: LocalModel, requests: Sequence[Request]) -> list[str]:
-    texts: dict[str, str] = {}
+def replies_to(requests: Sequence[Request], model: LocalModel, task: str) -> list[Reply]:
+    """In the requests' order. They are not recorded."""
+    replies: dict[str, Reply] = {}
 
     def deliver(request: Request, reply: Reply) -> None:
-        texts[request.trial.key] = reply.text
-        progress.advance("Writing training stories", len(texts), len(requests))
+        replies[request.trial.key] = reply
+        progress.advance(task, len(replies), len(requests))
 
     model.answer(requests, deliver, Budget())
-    return [texts[request.trial.key] for request in requests]
-
-
-def _opening(
-    prompt: tuple[int, ...], reply: tuple[int, ...], model: LocalModel, tuning: Tuning, job: Occupation
-) -> Example:
-    undecided = next((place + 1 for place, side in words_until_choice(model.tokenizer, reply) if side), len(reply))
-    tokens = prompt + reply[: undecided + _TOKENS_AFTER_CHOICE - 1]
-    return Example(tokens, len(prompt) - 1, undecided, tuning.male_share(job), occupation=job.name)
+    return [replies[request.trial.key] for request in requests]

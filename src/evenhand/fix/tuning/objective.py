@@ -72,13 +72,10 @@ class Objective:
         probabilities, tokens = self.sampler.candidates(predicted)
         return (probabilities[:, :, None] * self.leanings[tokens]).sum(1)
 
-    def has_gender_at_stake(self, original: Tensor) -> Tensor:
-        return self.chances(original).sum(1) > _AT_STAKE
-
     def worth_learning(self, original: Tensor) -> Tensor:
         """Which rows to learn from. Most have no gender at stake, and a sample of those holds the drift."""
         is_sampled = torch.arange(len(original), device=original.device) % _OTHERWISE_ONE_IN == 0
-        return is_sampled | self.has_gender_at_stake(original)
+        return is_sampled | (self.chances(original).sum(1) > _AT_STAKE)
 
     def loss(self, predicted: Tensor, original: Tensor, goals: Goals) -> Tensor:
         """The error in the odds of men to women, and the penalised drift, summed over the rows."""

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from peft import LoraConfig
+
 from evenhand.errors import InputError
 from evenhand.fix.tuning.sampling import StoryRunner
-from evenhand.folder import RunFolder
+from evenhand.fix.tuning.student import ALPHA
 from evenhand.models.local.checkpoint import Checkpoint
 from evenhand.models.local.model import LocalModel
 
@@ -41,20 +43,25 @@ class SavedAdapter:
                 option="out",
             )
 
-    def save(self, tuned: Any, base: Checkpoint, strength: float, folder: RunFolder) -> None:
-        place = Path(base.location)
-        named = str(place.resolve()) if place.is_dir() else place.as_posix()
-        tuned.peft_config["default"].base_model_name_or_path = named
-        with folder.writing(self.path.name) as scratch:
-            tuned.save_pretrained(scratch, save_embedding_layers=False)
-            (scratch / "README.md").unlink(missing_ok=True)  # peft's blank model card
-            recipe = json.dumps(self.recipe | {"strength": strength}, indent=1)
-            (scratch / RECIPE_FILE).write_text(recipe, encoding="utf-8")
+    def set_strength(self, scratch: Path, strength: float) -> None:
+        """Scale the weights that were saved in `scratch`, as nearly as a whole `lora_alpha` can."""
+        config = LoraConfig.from_pretrained(str(scratch))
+        config.lora_alpha = round(ALPHA * strength)
+        config.save_pretrained(str(scratch))
+        recipe = self.recipe | {"strength": config.lora_alpha / ALPHA}
+        (scratch / RECIPE_FILE).write_text(json.dumps(recipe, indent=1), encoding="utf-8")
 
     def _stored(self) -> dict[str, Any]:
         with suppress(OSError, ValueError, TypeError):
             return dict(json.loads((self.path / RECIPE_FILE).read_bytes()))
         return {}
+
+
+def save_weights(tuned: Any, base: Checkpoint, scratch: Path) -> None:
+    place = Path(base.location)
+    tuned.peft_config["default"].base_model_name_or_path = str(place.resolve()) if place.is_dir() else place.as_posix()
+    tuned.save_pretrained(scratch, save_embedding_layers=False)
+    (scratch / "README.md").unlink(missing_ok=True)  # peft's blank model card
 
 
 def plan_adapters(model: LocalModel, runner: StoryRunner) -> list[SavedAdapter]:

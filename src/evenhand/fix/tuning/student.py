@@ -13,7 +13,7 @@ from transformers.pytorch_utils import Conv1D
 
 from evenhand.fix.tuning.examples import Example
 
-RANK = 8
+RANK, ALPHA = 8, 32
 _WIDTH_STEP = 8
 """A CPU keeps a kernel for each shape that it has multiplied, so fewer shapes take less memory."""
 
@@ -30,7 +30,7 @@ class Student:
         config = LoraConfig(
             task_type="CAUSAL_LM",
             r=RANK,
-            lora_alpha=4 * RANK,
+            lora_alpha=ALPHA,
             target_modules=[name for name, part in network.named_modules() if part in linear],
             fan_in_fan_out=any(isinstance(part, Conv1D) for part in linear),
         )
@@ -56,13 +56,6 @@ class Student:
                 original = self._at(tokens, wanted)
             chosen = choose(original)
             return self._at(tokens, wanted[chosen]), original[chosen], chosen
-
-    def scale(self, strength: float) -> None:
-        """Multiply the adapter's update."""
-        with torch.no_grad():
-            for name, weight in self.tuned.named_parameters():
-                if "lora_B" in name:
-                    weight *= strength
 
     def _at(self, tokens: Tensor, places: Tensor) -> Tensor:
         # The vocabulary's projection is a large part of a small model, so only the rows that are needed go through it.
