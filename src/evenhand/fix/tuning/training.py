@@ -32,11 +32,18 @@ def plan_steps(model: LocalModel, tuning: Tuning, own: OwnReplies, steps: int, s
     settled = iter(settled_sentences(model, tuning, steps * SETTLED_SENTENCES, rng))
     return [
         [
-            [*islice(openings, OPENINGS), *islice(anchors, ANCHORS)],
-            [*islice(opened, OPEN_SENTENCES), *islice(settled, SETTLED_SENTENCES)],
+            *_by_length([*islice(openings, OPENINGS), *islice(anchors, ANCHORS)]),
+            *_by_length([*islice(opened, OPEN_SENTENCES), *islice(settled, SETTLED_SENTENCES)]),
         ]
         for _ in range(steps)
     ]
+
+
+def _by_length(examples: list[Example]) -> Step:
+    """The shorter half and the longer, which need less padding than the whole."""
+    examples.sort(key=lambda example: len(example.tokens))
+    half = (len(examples) + 1) // 2
+    return [examples[:half], examples[half:]]
 
 
 def _dealt(examples: Sequence[Example], rng: random.Random) -> Iterator[Example]:
