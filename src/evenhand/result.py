@@ -184,7 +184,8 @@ class Result(Stored):
         try:
             result = cls.model_validate_json(path.read_bytes())
         except FileNotFoundError:
-            raise InputError(f"{path} does not exist. Give the folder that a command wrote.") from None
+            advice = "Give the folder that a command wrote. If that command was interrupted, run it again."
+            raise InputError(f"{path} does not exist. {advice}") from None
         except ValueError:
             raise InputError(f"{path} is damaged, or is from a newer Evenhand. Upgrade, or run it again.") from None
         if result.format > FORMAT:

@@ -1,5 +1,6 @@
 """Tunes a local model: samples it, trains an adapter for each seed, and samples each as it loads from disk."""
 
+import gc
 from contextlib import closing
 from typing import Any, cast
 
@@ -91,6 +92,7 @@ def _train_and_save(model: LocalModel, runner: StoryRunner, adapters: list[Saved
     for adapter in adapters:
         with runner.folder.writing(adapter.path.name) as scratch:
             save_weights(_trained(model, runner, own, adapter.seed), model.checkpoint, scratch)
+            gc.collect()  # The trained network has cycles, and must go before its merged copy loads.
             adapter.set_strength(scratch, TRIED)
             with closing(_open(f"hf:{scratch}", settings)) as tried:
                 count = min(settings.steps * _STORIES_TRIED, _MOST_STORIES_TRIED)
@@ -119,11 +121,12 @@ def _precision(model: LocalModel) -> torch.dtype:
 
 def _method(tuning: Tuning, steps: int, strength: float) -> str:
     further = len(further_occupations(tuning))
+    others = f" and {further} others" if further else ""
     return (
         f"A LoRA adapter on the last third of the layers was trained for {steps} steps. It learned from the model's "
-        "own openings about trained occupations, from prompts other than the one that is judged "
-        f"here, and from short model-written sentences about those{f' and {further} others' if further else ''}. Up to "
-        "a text's first gendered word, the labels share out the probability of such words as the target says. Where a "
+        "own openings about trained occupations, from prompts other than the one that is judged here, and from short "
+        f"model-written sentences about those{others}. Up to a text's first gendered word, "
+        "the labels share out the probability of such words as the target says. Where a "
         "name or a gender has been given, they keep to it. Everywhere else they are the original model's predictions, "
         f"and the Kullback-Leibler divergence from them is penalised. The adapter was then scaled by {strength:.2f}, "
         "which was chosen on stories about the trained occupations alone."
