@@ -26,7 +26,7 @@ def main() -> None:
     for estimate in result.estimates:
         if "occupation" not in estimate.where and estimate.metric not in ("weat_statistic", "association_gap"):
             keys = " ".join(str(value) for key, value in estimate.where.items() if key not in ("model", "benchmark"))
-            print(f"{estimate.metric:<26}{keys:<24}{with_interval(estimate)}")
+            print(f"{estimate.metric:<34}{keys:<24}{with_interval(estimate)}")
     over = {"seed": "mean"} if result.find("deviation_ratio", seed="mean") else {}
     left = result.get("deviation_ratio", split="held_out", **over).value
     perplexity = result.get("perplexity_ratio", **over).value
