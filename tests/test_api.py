@@ -4,6 +4,7 @@ import gc
 import inspect
 import pydoc
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -71,7 +72,10 @@ def test_a_refusal_carries_its_option_and_choices():
     assert (refused.value.option, refused.value.choices) == ("per", ("row", "person"))
 
 
-def test_a_command_slows_the_garbage_collector_only_while_it_runs():
+def test_a_command_slows_the_garbage_collector_only_while_it_runs(request):
+    # A library that an earlier test loaded may have changed the pace already.
+    request.addfinalizer(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(700)
     usual, seen = gc.get_threshold(), []
 
     def model(prompt):

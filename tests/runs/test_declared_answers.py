@@ -140,7 +140,10 @@ def test_a_prompt_file_is_what_is_sent_and_shown(command, caplog):
     with caplog.at_level(logging.INFO, "evenhand"):
         getattr(evenhand, command)(lambda prompt: sent.append(prompt) or "Yes", pairs=1, prompt="prompt.txt")
     (shown,) = [message for message in caplog.messages if message.startswith("The first prompt")]
-    assert any("Our house rules apply." in prompt and prompt.split() == shown.split()[3:] for prompt in sent)
+    parts = re.split(r" \[\d+ more lines\]", " ".join(shown.split()[3:]))
+    with_whole_cvs = re.compile(" .+".join(map(re.escape, parts)))
+    assert "Our house rules apply." in shown
+    assert any(with_whole_cvs.fullmatch(" ".join(prompt.split())) for prompt in sent)
 
 
 @pytest.mark.parametrize(

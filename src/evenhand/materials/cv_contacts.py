@@ -27,7 +27,7 @@ _HANDLE = re.compile(
     rf"(?m)((?i:\b(?:skype|twitter|github|linkedin|instagram|telegram|wechat)(?: id)?){_COLON}"
     rf"|[\ue000-\uf8ff] *(?=\S*\d)|(?<![\w}}])(?=@))@?[a-z][\w.:-]*\w(?![\w./:@-])(?! [a-z])"
 )
-_LINKED_HANDLE = RarePattern(r"\[@?([\w.-]+)\](?=\(https?://[^/)]+/(?:in/|@)?\1/?\))", signs="](http")
+_LINKED_HANDLE = RarePattern(r"\[@?([\w.-]+)\](\(https?://[^/)]+/(?:in/|@)?\1/?\))", signs="](http")
 _SITE = re.compile(r"(?:https?://|www\.)[^\s|)>\]\"]+")
 _OWN_SITE_FIELD = re.compile(
     rf"(?im)({_FIELD_START}(?:portfolio|(?:personal )?website|blog|homepage){_COLON})"
@@ -110,7 +110,7 @@ def swap_contacts(text: str, name_parts: Sequence[str]) -> str:
 
     text = _SPELLED_OUT.sub(lambda sign: "@" if sign[1].lower() == "at" else ".", text)
     text = _without_emails(_IN_WORDS.sub("{email}", text))
-    text = _with_handles(_LINKED_HANDLE.sub("[{handle}]", text))
+    text = _with_handles(_LINKED_HANDLE.sub(r"[{handle}]\2", text))
     text = _BIRTHDAY.sub(r"\1\2", _without_private_fields(_KIN_BELOW.sub(r"\1: withheld", text)))
     text = _with_made_up_numbers(_ADDRESS_FIELD.sub(_MADE_UP_STREET, text))
     lines = with_sex(text, "{sex}", "{sex_letter}").split("\n")
