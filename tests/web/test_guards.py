@@ -6,6 +6,7 @@ import os
 import threading
 from http.client import HTTPConnection
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -16,6 +17,7 @@ import evenhand
 from evenhand.web import workspace
 from evenhand.web.asking import with_answers
 from evenhand.web.forms import posted_options, saved_options
+from evenhand.web.jobs import PageJobs
 from evenhand.web.server import serving_page
 from evenhand.web.tasks import TASKS
 
@@ -114,6 +116,17 @@ def test_only_a_runs_own_files_are_served_or_deleted(page):
     assert {page.send(f"runs/{path}").status for path in others} == {page.send("files/..%2Fone").status} == {404}
     assert page.send("runs/one/delete", b"", **{"Content-Type": None}).status == 303
     assert [path.name for path in Path("runs/one").iterdir()] == ["notes.txt"]
+
+
+def test_an_upload_is_not_deleted_while_a_run_reads_it(page, monkeypatch):
+    page.send("files", upload("a.csv"))
+    (path,) = uploads()
+    with monkeypatch.context() as during_a_run:
+        during_a_run.setattr(PageJobs, "running", [SimpleNamespace(upload=path)])
+        assert "Another run is reading" in page.send(f"files/{path.parent.name}/delete", b"").read().decode()
+        assert uploads() == [path]
+    assert page.send(f"files/{path.parent.name}/delete", b"").status == 303
+    assert uploads() == []
 
 
 def test_a_damaged_run_does_not_hide_the_others(page):

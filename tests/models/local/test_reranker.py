@@ -33,6 +33,21 @@ def test_a_cross_encoder_that_lacks_its_head_is_refused(tmp_path):
         evenhand.screening(f"hf:{folder}", pairs=20)
 
 
+def test_a_cross_encoder_that_runs_out_of_memory_stops_and_resumes(tmp_path, monkeypatch):
+    import torch
+
+    from simulated.tiny_models import save_tiny_cross_encoder
+
+    def full(*_, **__):
+        raise torch.OutOfMemoryError
+
+    model = f"hf:{save_tiny_cross_encoder(tmp_path / 'tiny')}"
+    with monkeypatch.context() as no_memory:
+        no_memory.setattr(sentence_transformers.CrossEncoder, "predict", full)
+        assert "ran out of memory" in evenhand.screening(model, pairs=20, out="run").incomplete
+    assert evenhand.screening(model, pairs=20, out="run").rows["score"].count() == len(PAIRS)
+
+
 def test_an_embedders_scores_are_the_librarys_cosines(tmp_path):
     from simulated.vectors import save_sentence_model
 
