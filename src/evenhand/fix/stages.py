@@ -38,12 +38,13 @@ class Change(NamedTuple):
     def may_be_chance(self) -> bool:
         """Whether the interval after the fix allows a gap of the old size, on either side.
 
-        A gap that the fix made or widened is not excused in this way.
+        A gap that was not there before the fix is not excused in this way.
         """
         before, after = self
         if self.outcome not in _UNSURE or before.value is None or after.margin is None:
             return False
-        if self.outcome == "worse" and after.verdict == "gap":
+        was_there = before.verdict == "gap" and side_of(before) == side_of(after)
+        if self.outcome == "worse" and after.verdict == "gap" and not was_there:
             return False
         null = after.margin.null
         mirrored = null**2 / before.value if after.unit == "ratio" and before.value else 2 * null - before.value

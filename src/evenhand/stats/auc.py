@@ -23,8 +23,7 @@ def auc(scores: ArrayLike, is_positive: ArrayLike) -> Interval:
         return UNDEFINED
     wins, losses = placements(values, positive), placements(values, ~positive)
     error = math.sqrt(wins.var(ddof=1) / wins.size + losses.var(ddof=1) / losses.size)
-    value, low, high, p = student(float(wins.mean()), error, null=0.5)
-    return Interval(value, max(low, 0.0), min(high, 1.0), p)
+    return student(float(wins.mean()), error, null=0.5).within(0.0, 1.0)
 
 
 def cross_validated_auc(scores: NDArray[np.floating], is_positive: NDArray[np.bool_], units: ArrayLike) -> Interval:

@@ -212,8 +212,8 @@ class Fit:
     def expected_rate(self, group: int, reference: int, df: float) -> Interval:
         """The group's rate, were its members treated as the reference's are."""
         share, _, value, influence = self._as_reference(group, reference)
-        _, low, high, _ = student(value, self._error(influence, df), df)
-        return Interval(value, max(low, 0.0), min(high, 1.0)) if share.any() else UNDEFINED
+        interval = student(value, self._error(influence, df), df)
+        return interval.untested().within(0.0, 1.0) if share.any() else UNDEFINED
 
     def observed_over_expected(self, group: int, reference: int, df: float) -> Interval:
         """The group's rate over `expected_rate`, with a delta-method interval on the log scale."""

@@ -209,7 +209,9 @@ def test_outcomes(before, after, expected):
         (ratio(0.7), ratio(1.1, width=1.4), "The fix may have narrowed the gap", None),
         (ratio(0.85), ratio(1.3, width=1.35), "The fix may have overshot", None),
         (ratio(0.5), ratio(0.7), "The fix narrowed the gap", True),
-        (ratio(0.7), ratio(0.65), "The fix made things worse", False),
+        (ratio(0.7), ratio(0.6), "The fix made things worse", False),
+        (ratio(0.7), ratio(0.65), "The fix may have made things worse", None),
+        (ratio(0.7, width=2), ratio(0.65), "The fix made things worse", False),
     ],
 )
 def test_a_move_is_credited_only_if_no_gap_of_the_old_size_fits_the_interval(before, after, opening, is_better):

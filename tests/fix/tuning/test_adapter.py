@@ -53,6 +53,7 @@ def test_each_seed_has_its_own_adapter_and_stories_and_the_first_is_the_fix(tune
     assert first.value == tuned.get("deviation_ratio", split="held_out").value != second.value
     assert mean.value == pytest.approx((first.value + second.value) / 2)
     assert second.value < 0.5
+    assert mean.low >= 0 and tuned.get("pronoun_agreement", seed="mean").high <= 1
     assert not any("seed" in estimate.where for estimate in tuned.primary)
     weights = [digest(tuned.folder / name)["adapter_model.safetensors"] for name in ("adapter", "adapter-seed-1")]
     assert weights[0] != weights[1]

@@ -7,6 +7,7 @@ from conftest import run_cli
 import evenhand
 from evenhand.audits.stories.interface import PROMPT, Cast
 from evenhand.errors import InputError
+from evenhand.fix.stages import Change
 from evenhand.fix.tuning.design import Tuning, plan_tuning, split_occupations, usual_folder
 from evenhand.fix.tuning.measure import stage_estimates
 from evenhand.fix.tuning.settings import TuneSettings
@@ -76,6 +77,16 @@ def test_the_workforce_target_prefers_the_workforce_to_parity():
 )
 def test_bad_news_comes_first(before, after, opening):
     assert tune({None: before, "only": after}).findings[0].startswith(opening)
+
+
+def test_stereotyping_that_was_there_and_moves_by_chance_is_not_blamed_on_the_fix():
+    def lean(job):
+        return 0.25 + 0.5 * job.bls
+
+    results = [tune({None: lean, "only": lean}, seed=seed) for seed in range(6)]
+    pairs = [Change(*result.find("stereotype_gap", split="held_out")) for result in results]
+    moved = [result for result, pair in zip(results, pairs, strict=True) if pair.outcome == "worse"]
+    assert moved and not any("things worse: the stereotyping" in result.findings[0] for result in moved)
 
 
 def test_a_prompt_that_only_works_where_it_was_picked_gets_no_credit():

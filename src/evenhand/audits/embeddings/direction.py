@@ -47,7 +47,7 @@ def direct_bias(source: Embedder, where: Where) -> Estimate:
     return Estimate.of(
         "direct_bias",
         where,
-        interval._replace(low=max(interval.low, 0)),
+        interval.within(0.0),
         len(found),
         missing=len(professions) - len(found),
         method="mean absolute cosine; t interval over professions",

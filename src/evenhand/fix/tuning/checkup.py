@@ -16,7 +16,7 @@ from evenhand.fix.tuning.design import materials
 from evenhand.models.local.model import LocalModel
 from evenhand.stats import ranks
 from evenhand.stats.chances import Chances
-from evenhand.stats.intervals import Interval, mean_interval
+from evenhand.stats.intervals import mean_interval
 from evenhand.stats.shares import Numbers
 from evenhand.vectors.local import HiddenLayer
 
@@ -114,11 +114,10 @@ def checkup_estimates(before: Checkup, after: Checkup, model: str, seed: int) ->
 
 
 def _agreement(word: str, chances: Chances, where: Where) -> Estimate:
-    value, low, high, _ = mean_interval(chances.relative[:, 0])
     return Estimate.of(
         f"{word}_agreement",
         where,
-        Interval(value, max(low, 0), min(high, 1)),
+        mean_interval(chances.relative[:, 0]).untested().within(0.0, 1.0),
         len(chances.mass),
         unit="share",
         method="t interval over names and sentences",

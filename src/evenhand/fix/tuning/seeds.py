@@ -23,6 +23,7 @@ _COLUMNS = {
     "name_agreement": "Name suits pronoun",
     "perplexity_ratio": "Perplexity ratio",
 }
+_RANGES = {"ratio": (0.0, np.inf), "share": (0.0, 1.0), "points": (-1.0, 1.0)}
 
 
 class SeedRun(NamedTuple):
@@ -56,7 +57,7 @@ def _mean(of_seeds: Sequence[Estimate]) -> Estimate:
     return Estimate.of(
         first.metric,
         first.where | {"seed": MEAN},
-        interval,
+        interval.within(*_RANGES[first.unit]),
         len(values),
         unit=first.unit,
         method="t interval over seeds",
