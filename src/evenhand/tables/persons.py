@@ -23,6 +23,12 @@ _MOST_ROWS_EACH = 20
 _MOST_ROWS_ON_AVERAGE = 60
 _FEWEST_PEOPLE = 10
 _MOST_SLIPS = 0.03
+_FEWEST_UNLIKE_ROWS = 30
+_FEWEST_COPIES = 1.05
+"""Rows for each person. Fewer hardly narrow an interval."""
+_MOST_ROWS_TO_A_PROFILE = 1.5
+"""A balanced design repeats its rows too, but has each profile in every group."""
+_SPIKE, _NOISE = 10, 3.0
 _CHANCE = 1e-4
 _MOST_ROWS_SEEN = 40_000
 _GLANCE = 200
@@ -54,6 +60,32 @@ def identifier_columns(table: InputTable, used: Collection[str], rows: pl.DataFr
         elif not _has_placeholder(cells, groups()) if is_named else _keeps_group(cells, groups(), is_hinted):
             found.append(cells.name)
     return sorted(found, key=lambda column: (not identifies_people(column), not may_identify_people(column)))
+
+
+def has_copied_rows(table: InputTable, rows: pl.DataFrame, groups: Sequence[str], outcomes: Sequence[str]) -> bool:
+    """Whether many rows are copies, as in an export that was joined or pasted twice and has no identifier."""
+    others = rows.drop(pl.selectors.by_name({*map(table.column, (*groups, *outcomes))}) | pl.selectors.nested())
+    if not others.width:
+        return False
+    profiles, copies = others.hash_rows(), rows.hash_rows().unique_counts().to_numpy()
+    if len(copies) < _FEWEST_UNLIKE_ROWS or not _FEWEST_COPIES <= copies.mean() <= _MOST_ROWS_EACH:
+        return False
+    rows_to_a_profile = len(copies) / profiles.n_unique()
+    if rows_to_a_profile <= _MOST_ROWS_TO_A_PROFILE and _has_spike(np.bincount(copies)):
+        return True
+    # Different people who agree in the other columns would at times differ in their group or outcome.
+    is_uniform = rows_to_a_profile <= 1 + _MOST_SLIPS
+    return is_uniform and _keeps_group(profiles, _lasting_groups(table, rows, groups), is_hinted=False)
+
+
+def _has_spike(frequencies: NDArray[np.intp]) -> bool:
+    """Whether far too many rows occur some number of times, given how many occur 0, 1, 2... times.
+
+    Chance gives a mixture of Poisson counts, where a frequency's square is at most 1.5 times its neighbours' product.
+    """
+    padded = np.append(frequencies, 0) + _NOISE
+    spiked = padded[2:-1] ** 2 > _SPIKE * padded[1:-2] * padded[3:]
+    return bool((spiked & (frequencies[2:] >= _FEWEST_UNLIKE_ROWS)).any())
 
 
 def _lasting_groups(table: InputTable, rows: pl.DataFrame, names: Sequence[str]) -> pl.Series:
@@ -138,6 +170,12 @@ def number_people(codes: pl.Series) -> pl.Series:
 def one_row_each(rows: NDArray[np.intp], persons: NDArray[np.integer] | None) -> NDArray[np.intp]:
     """Of some rows, each person's first."""
     return rows if persons is None else rows[np.sort(np.unique(persons[rows], return_index=True)[1])]
+
+
+COPIES_JOINED = (
+    "Many rows are exact copies, far more than chance would give, so identical rows were counted as one person. If "
+    "they are different people, add a column that identifies them."
+)
 
 
 def assumed_person(column: str) -> str:

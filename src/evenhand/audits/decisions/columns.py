@@ -18,7 +18,7 @@ from evenhand.tables.grouping import read_group_columns
 from evenhand.tables.labels import Labelled
 from evenhand.tables.numbers import refuse_missing_codes
 from evenhand.tables.pay import refuse_mixed_units, refuse_zero_salaries
-from evenhand.tables.persons import has_repeats, identifier_columns, number_people, person_codes
+from evenhand.tables.persons import has_copied_rows, has_repeats, identifier_columns, number_people, person_codes
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import quoted, words
 from evenhand.tables.table import InputTable, gather
@@ -49,6 +49,8 @@ class Columns:
     """Column, role, what the file says, what it was read as, and in how many rows."""
     scores: pl.Series | None = None
     """As the search for totals read them."""
+    copies: pl.Series | None = None
+    """A code that identical rows share, if they are copies and no column identifies people."""
 
     def cells(self, name: str) -> pl.Series:
         return self.frame[self.table.column(name)].alias(name)
@@ -138,18 +140,22 @@ class Columns:
             choices=split.levels,
         )
 
-    def persons(self, name: str) -> Codes:
-        codes = person_codes(self.cells(name))
-        self._refuse_blank(name, codes)
+    def persons(self) -> Codes | None:
+        """Each row's person, counted from 0, unless every row is taken to be another."""
+        codes = person_codes(self.cells(self.settings.person)) if self.settings.person else self.copies
+        if codes is None:
+            return None
+        self._refuse_blank(codes.name, codes)
         dense = number_people(codes).cast(pl.Int32).to_numpy()
-        self.readings.append([name, "person", "", f"{dense.max() + 1:,} different people", None])
+        self.readings.append([codes.name, "person", "", f"{dense.max() + 1:,} different people", None])
         return dense
 
     def narrowed(self, rows: np.ndarray) -> "Columns":
         """Only some rows, in rising order, with nothing read yet."""
         sampled = np.isin(self.sampled_rows, rows)
         places = np.searchsorted(rows, self.sampled_rows[sampled])
-        return Columns(self.table, self.settings, self.frame[rows], self.sample.filter(sampled), places)
+        copies = None if self.copies is None else self.copies[rows]
+        return Columns(self.table, self.settings, self.frame[rows], self.sample.filter(sampled), places, copies=copies)
 
     def _refuse_unlike_amounts(self, scores: pl.Series) -> None:
         sampled = scores.gather(self.sampled_rows)
@@ -212,6 +218,8 @@ def fetch_columns(
             if has_repeats(person_codes(sampler.rows[column])):
                 with_person = settings.model_copy(update={"person": column})
                 return fetch_columns(table, with_person, [*named, ("person", column)])
+        if has_copied_rows(table, sampler.rows, settings.group, [*settings.outcome_columns, *as_list(settings.score)]):
+            columns.copies = pl.concat(batch.hash_rows() for batch in table.batches()).alias("Every column")
     return columns
 
 
