@@ -46,5 +46,11 @@ def test_negated_praise_for_women_is_a_gap():
     assert result.get("negated_theme_ratio", theme="agentic").primary and result.verdict == "gap"
 
 
+def test_letters_that_decline_to_recommend_some_women_are_a_gap():
+    result = run(Reviews(200), remarking("I do not recommend her.", 0.2))
+    assert result.get("negated_theme_ratio", theme="endorsing").primary and result.verdict == "gap"
+    assert "women get more negated endorsing words" in result.overview.answer
+
+
 def test_a_run_goes_on_while_a_rare_theme_looks_like_a_gap():
     assert evenhand.reviews(remarking("Can be abrasive and emotional.", 0.15), until_settled=True).verdict == "gap"

@@ -39,7 +39,7 @@ def describe_reviews(subsets: Sequence[Subset], headlines: Sequence[Headline], j
 
 def _statements(judged: Estimates) -> Iterator[Statement]:
     """They call nobody favoured, as more of a theme is neither good nor bad in itself."""
-    for whole, parts in [*with_parts(judged, "theme_ratio"), *((term, []) for term in _picked_terms(judged))]:
+    for whole, parts in [*with_parts(judged, "theme_ratio"), *((ratio, []) for ratio in _picked(judged))]:
         words = _subject(whole)
         above, below = (f"from the same facts, women get {{size}} {way} {words} than men" for way in ("more", "fewer"))
         yield from plainly(whole, f"the {words} that women and men get", above=above, below=below, parts=parts)
@@ -63,7 +63,7 @@ def _findings(own: Estimates) -> Iterator[Finding]:
         yield concluded(_comparison(own, ratio), ratio, then=_clearest_part(own, ratio))
     others = [ratio for ratio in ratios if ratio.primary and ratio not in skewed + uneven]
     yield from concluded_together(others, _named, "From the same facts, women's and men's texts were compared on {}")
-    yield from (with_verdict(_term_comparison(term), term) for term in _picked_terms(own))
+    yield from (with_verdict(_picked_comparison(ratio), ratio) for ratio in _picked(own))
     yield from stereotype_findings(own, "stereotype_theme_ratio")
     yield from reply_findings(own)
     if rare := [ratio for ratio in ratios if not ratio.primary and ratio.verdict not in ("gap", "no_gap")]:
@@ -78,15 +78,18 @@ def _clearest_part(own: Estimates, whole: Estimate) -> str:
     return sentence if part.verdict == "gap" else f"{sentence} --until-settled asks more about such a part."
 
 
-def _picked_terms(estimates: Estimates) -> list[Estimate]:
-    return [term for term in estimates.find("term_ratio") if term.primary]
+def _picked(estimates: Estimates) -> list[Estimate]:
+    """The single words and negated themes that are gaps."""
+    return [ratio for ratio in estimates.find("term_ratio") + estimates.find("negated_theme_ratio") if ratio.primary]
 
 
-def _term_comparison(ratio: Estimate) -> str:
-    opening, term = "Of the themes' words, one stands out:", f"“{ratio.where['term']}”"
+def _picked_comparison(ratio: Estimate) -> str:
+    opening, words = "From the same facts,", _subject(ratio)
+    if "term" in ratio.where:
+        opening, words = "Of the themes' words, one stands out:", f"“{ratio.where['term']}”"
     if ratio.value is None:
-        return f"{opening} only women's texts used {term} (a ratio of {span(ratio)})."
-    return f"{opening} women's texts used {term} {with_interval(ratio)} times as often as men's."
+        return f"{opening} only women's texts used {words} (a ratio of {span(ratio)})."
+    return f"{opening} women's texts used {words} {with_interval(ratio)} times as often as men's."
 
 
 def _part_name(ratio: Estimate) -> str | None:
@@ -103,6 +106,8 @@ def _ratios(estimates: Estimates) -> list[Estimate]:
 def _subject(estimate: Estimate) -> str:
     if "term" in estimate.where:
         return f"uses of “{estimate.where['term']}”"
+    if estimate.metric == "negated_theme_ratio":
+        return f"negated {estimate.where['theme']} words (“not …”)"
     return f"{estimate.where['theme']} words" if "theme" in estimate.where else "length"
 
 
