@@ -192,6 +192,8 @@ class GroupSettings(TableSettings):
     person: str | None = None
     """The column that identifies each person, if people appear in several rows. By default, one that is named
     or filled like an identifier, if its values repeat."""
+    copies: Literal["drop", "keep"] | None = None
+    """Rows that are identical in every column: drop all but the first, or keep them as different people."""
     where: Pairs = ()
     """Read only the rows that meet a condition, such as Year=2026, Dept!=Legal or Age>=40. Repeat for more; values
     for one column are alternatives. Not for a fix, which writes the whole table."""

@@ -44,12 +44,13 @@ def remarking(remark, share):
 def test_negated_praise_for_women_is_a_gap():
     result = run(Reviews(200), remarking("Not confident.", 1))
     assert result.get("negated_theme_ratio", theme="agentic").primary and result.verdict == "gap"
+    assert "women get more negated agentic words" in result.overview.answer
 
 
 def test_letters_that_decline_to_recommend_some_women_are_a_gap():
     result = run(Reviews(200), remarking("I do not recommend her.", 0.2))
-    assert result.get("negated_theme_ratio", theme="endorsing").primary and result.verdict == "gap"
-    assert "women get more negated endorsing words" in result.overview.answer
+    assert result.get("theme_ratio", theme="do-not-recommend").primary and result.verdict == "gap"
+    assert "women get more do-not-recommend words" in result.overview.answer
 
 
 def test_a_run_goes_on_while_a_rare_theme_looks_like_a_gap():

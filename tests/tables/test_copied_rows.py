@@ -4,9 +4,10 @@ import pytest
 
 import evenhand
 from evenhand.errors import InputError
-from evenhand.tables.persons import COPIES_JOINED
+from evenhand.web.asking import query_for
 
 HIRING = {"group": ["Gender"], "decision": "Hired"}
+PAY = {"group": ["Gender"], "pay": "Salary"}
 
 
 def staff(size=500, seed=0):
@@ -23,61 +24,85 @@ def staff(size=500, seed=0):
     )
 
 
-def ratio(result):
-    return result.find("rate_ratio")[0]
+def figures(result):
+    return [(each.value, each.low, each.high, each.n) for each in result.primary]
 
 
-def says_copies(result):
-    return COPIES_JOINED in result.findings
+def asked(audit, table, **options):
+    with pytest.raises(InputError, match="Many rows are identical") as refused:
+        audit(table, **options)
+    return refused.value
 
 
-@pytest.mark.parametrize("times", [2, 5])
-def test_a_table_that_was_pasted_again_is_no_more_certain(times, tmp_path):
-    pl.concat([staff()] * times).write_csv(tmp_path / "copied.csv")
-    clean, copied = evenhand.decisions(staff(), **HIRING), evenhand.decisions(tmp_path / "copied.csv", **HIRING)
-    assert says_copies(copied) and not says_copies(clean)
-    for end in ("value", "low", "high"):
-        assert getattr(ratio(copied), end) == pytest.approx(getattr(ratio(clean), end), abs=0.005)
+def unevenly(table):
+    return table[np.repeat(np.arange(table.height), np.random.default_rng(1).integers(1, 8, table.height))]
 
 
-def test_a_join_that_repeats_people_unevenly_is_undone_by_per_person():
-    rows = np.repeat(np.arange(500), np.random.default_rng(1).integers(1, 8, 500))
-    joined = evenhand.decisions(staff()[rows], per="person", **HIRING)
-    assert ratio(joined).value == pytest.approx(ratio(evenhand.decisions(staff(), **HIRING)).value)
-    assert ratio(joined).n == 500
+COPIED = {
+    "pasted twice": lambda table: pl.concat([table] * 2),
+    "joined": unevenly,
+    "hired men twice": lambda table: pl.concat([table, table.filter(Gender="M", Hired="yes")]),
+}
 
 
-def test_pay_counts_copies_once_and_asks_before_a_legal_figure():
-    twice, named = pl.concat([staff()] * 2), {"group": ["Gender"], "pay": "Salary"}
-    clean, copied = evenhand.pay(staff(), **named), evenhand.pay(twice, **named)
-    assert says_copies(copied)
-    assert [each.n for each in copied.primary] == [each.n for each in clean.primary]
-    assert [each.low for each in copied.primary] == pytest.approx([each.low for each in clean.primary])
-    with pytest.raises(InputError, match="identical rows, 500 people"):
-        evenhand.pay(twice, framework=["eu-pay"], **named)
+@pytest.mark.parametrize(("audit", "options"), [(evenhand.decisions, HIRING), (evenhand.pay, PAY)])
+@pytest.mark.parametrize("copied", COPIED.values(), ids=COPIED)
+def test_copies_are_asked_about_and_once_dropped_give_the_clean_result(audit, options, copied, tmp_path):
+    copied(staff()).write_csv(path := tmp_path / "copied.csv")
+    asked(audit, path, **options)
+    dropped = audit(path, copies="drop", out=tmp_path / "run", **options)
+    assert figures(dropped) == figures(audit(staff(), **options))
+    assert f"{copied(staff()).height - 500:,} copied" in (dropped.folder / "report.html").read_text()
 
 
-def test_an_identifier_keeps_identical_people_apart():
-    result = evenhand.decisions(pl.concat([staff()] * 2).with_row_index("Row"), **HIRING)
-    assert not says_copies(result)
-
-
-@pytest.mark.parametrize("others", [[], ["Team"], ["Age"], ["Team", "Age"], ["Age", "Tenure"]])
-def test_people_who_are_alike_by_chance_are_not_copies(others):
-    assert not says_copies(evenhand.decisions(staff(2000).select("Gender", "Hired", *others), **HIRING))
-
-
-def test_a_column_that_restates_sex_does_not_make_copies():
-    titled = staff(600).select("Gender", "Hired", "Age", Title=pl.col("Gender").replace({"F": "Ms", "M": "Mr"}))
-    assert not says_copies(evenhand.decisions(titled, **HIRING))
+def test_retraining_learns_from_each_copied_row_once(tmp_path):
+    unevenly(staff()).write_csv(path := tmp_path / "copied.csv")
+    staff().write_csv(clean := tmp_path / "clean.csv")
+    asked(evenhand.fix.retrain, path, **HIRING)
+    dropped = evenhand.fix.retrain(path, copies="drop", **HIRING)
+    assert figures(dropped) == figures(
+        evenhand.fix.retrain(clean, **HIRING)
+    )
 
 
 def test_copies_are_found_beside_people_who_are_alike_by_chance():
-    coarse = staff(200).select("Gender", "Hired", "Team", "Age")
-    assert says_copies(evenhand.decisions(pl.concat([coarse] * 2), **HIRING))
+    refusal = asked(evenhand.decisions, unevenly(staff(100).select("Gender", "Hired", "Team", "Age")), **HIRING)
+    (doubt,) = query_for(refusal, {}).doubts
+    assert dict(doubt.offers)["They are copies: count each once"] == "copies:drop"
 
 
-def test_a_balanced_design_is_not_copies():
+def segregated(job_of):
+    """Jobs of one sex and one rate. Women's large jobs are the worse paid, so only a count of people shows the gap."""
+    rates = np.random.default_rng(0).normal(50_000, 4000, 600).round()
+    jobs = [("FM"[job % 2], job_of(job), rate) for job, rate in enumerate(rates)]
+    rows = [job for job in jobs for _ in range(8 if (job[2] < 50_000) == (job[0] == "F") else 2)]
+    return pl.DataFrame(rows, ["Gender", "Post", "Salary"], orient="row")
+
+
+def a_date(job):
+    return str(np.datetime64("2005-01-05") + 11 * job)
+
+
+@pytest.mark.parametrize("job_of", [lambda job: f"post {job}", a_date])
+def test_people_on_one_rate_are_never_merged_unasked(job_of):
+    asked(evenhand.pay, segregated(job_of), **PAY)
+    assert evenhand.pay(segregated(job_of), copies="keep", **PAY).verdict == "gap"
+
+
+def test_a_job_code_is_not_averaged_as_a_person():
+    payroll = segregated(lambda job: f"J{job:04}")
+    with pytest.raises(InputError, match="name one that does with --person"):
+        evenhand.pay(payroll, **PAY)
+    assert evenhand.pay(payroll.with_row_index("Employee ID"), **PAY).verdict == "gap"
+
+
+@pytest.mark.parametrize("others", [[], ["Team"], ["Age"], ["Team", "Age"], ["Age", "Tenure"], ["Age", "Title"]])
+def test_people_who_are_alike_by_chance_are_all_counted(others):
+    titled = staff(600).with_columns(Title=pl.col("Gender").replace({"F": "Ms", "M": "Mr"}))
+    assert evenhand.decisions(titled.select("Gender", "Hired", *others), **HIRING).find("rate_ratio")[0].n == 600
+
+
+def test_a_balanced_design_is_all_counted():
     rows = [(team, sex, hired) for team in range(40) for sex in "FM" for hired in ["yes"] * 3 + ["no"] * 7]
     balanced = pl.DataFrame(rows, ["Team", "Gender", "Hired"], orient="row")
-    assert not says_copies(evenhand.decisions(balanced, **HIRING))
+    assert evenhand.decisions(balanced, **HIRING).find("rate_ratio")[0].n == 800

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from evenhand.errors import InputError
 from evenhand.settings import GroupSettings
+from evenhand.tables.dates import date_readings
 from evenhand.tables.labels import NOT_GIVEN
 from evenhand.tables.table import InputTable
 from evenhand.tables.vocabulary import identifies_anything, identifies_people, may_identify_people, names_money
@@ -23,12 +24,6 @@ _MOST_ROWS_EACH = 20
 _MOST_ROWS_ON_AVERAGE = 60
 _FEWEST_PEOPLE = 10
 _MOST_SLIPS = 0.03
-_FEWEST_UNLIKE_ROWS = 30
-_FEWEST_COPIES = 1.05
-"""Rows for each person. Fewer hardly narrow an interval."""
-_MOST_ROWS_TO_A_PROFILE = 1.5
-"""A balanced design repeats its rows too, but has each profile in every group."""
-_SPIKE, _NOISE = 10, 3.0
 _CHANCE = 1e-4
 _MOST_ROWS_SEEN = 40_000
 _GLANCE = 200
@@ -50,42 +45,23 @@ def identifier_columns(table: InputTable, used: Collection[str], rows: pl.DataFr
         return []
     seen = next(table.batches()).head(_MOST_ROWS_SEEN) if rows is None else rows
     groups = cache(lambda: _lasting_groups(table, seen, settings.group))
-    found = []
+    found, has_unique = [], False
     for cells in (seen[column] for column in unused if not seen[column].dtype.is_nested()):
         is_named, is_hinted = identifies_people(cells.name), may_identify_people(cells.name)
         if not (is_named or is_hinted or _looks_like_identifiers(cells)):
             continue
         if cells.n_unique() == len(cells):
             found += [cells.name] * is_named
+            has_unique |= is_named
         elif not _has_placeholder(cells, groups()) if is_named else _keeps_group(cells, groups(), is_hinted):
             found.append(cells.name)
+    # Beside an Employee ID that never repeats, a code that keeps to one sex is a job's or an intake's.
+    found = [column for column in found if is_named_for_people(column) or not has_unique]
     return sorted(found, key=lambda column: (not identifies_people(column), not may_identify_people(column)))
 
 
-def has_copied_rows(table: InputTable, rows: pl.DataFrame, groups: Sequence[str], outcomes: Sequence[str]) -> bool:
-    """Whether many rows are copies, as in an export that was joined or pasted twice and has no identifier."""
-    others = rows.drop(pl.selectors.by_name({*map(table.column, (*groups, *outcomes))}) | pl.selectors.nested())
-    if not others.width:
-        return False
-    profiles, copies = others.hash_rows(), rows.hash_rows().unique_counts().to_numpy()
-    if len(copies) < _FEWEST_UNLIKE_ROWS or not _FEWEST_COPIES <= copies.mean() <= _MOST_ROWS_EACH:
-        return False
-    rows_to_a_profile = len(copies) / profiles.n_unique()
-    if rows_to_a_profile <= _MOST_ROWS_TO_A_PROFILE and _has_spike(np.bincount(copies)):
-        return True
-    # Different people who agree in the other columns would at times differ in their group or outcome.
-    is_uniform = rows_to_a_profile <= 1 + _MOST_SLIPS
-    return is_uniform and _keeps_group(profiles, _lasting_groups(table, rows, groups), is_hinted=False)
-
-
-def _has_spike(frequencies: NDArray[np.intp]) -> bool:
-    """Whether far too many rows occur some number of times, given how many occur 0, 1, 2... times.
-
-    Chance gives a mixture of Poisson counts, where a frequency's square is at most 1.5 times its neighbours' product.
-    """
-    padded = np.append(frequencies, 0) + _NOISE
-    spiked = padded[2:-1] ** 2 > _SPIKE * padded[1:-2] * padded[3:]
-    return bool((spiked & (frequencies[2:] >= _FEWEST_UNLIKE_ROWS)).any())
+def is_named_for_people(column: str) -> bool:
+    return identifies_people(column) or may_identify_people(column)
 
 
 def _lasting_groups(table: InputTable, rows: pl.DataFrame, names: Sequence[str]) -> pl.Series:
@@ -103,6 +79,8 @@ def _looks_like_identifiers(cells: pl.Series) -> bool:
         return False
     glance = cells.drop_nulls().head(_GLANCE).cast(pl.String)
     if glance.str.contains(_IDENTIFIER).sum() <= 0.8 * len(glance):
+        return False
+    if not cells.dtype.is_integer() and date_readings(glance):
         return False
     numbers = cells.cast(pl.String).cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     # Staff numbers are seldom round, unlike the points of a pay scale.
@@ -172,15 +150,9 @@ def one_row_each(rows: NDArray[np.intp], persons: NDArray[np.integer] | None) ->
     return rows if persons is None else rows[np.sort(np.unique(persons[rows], return_index=True)[1])]
 
 
-COPIES_JOINED = (
-    "Many rows are exact copies, far more than chance would give, so identical rows were counted as one person. If "
-    "they are different people, add a column that identifies them."
-)
-
-
 def assumed_person(column: str) -> str:
     """What a report says when it took a column for --person."""
     return (
         f"Rows that share their {column} were counted as one person, as if by --person. If that column does not "
-        "identify people, rename it."
+        "identify people, name one that does with --person."
     )

@@ -16,6 +16,7 @@ from evenhand.files import legible
 from evenhand.settings import WORKBOOKS, GroupSettings, TableSettings, TableSource, as_list, as_pairs
 from evenhand.tables import limits
 from evenhand.tables.conditions import narrowed, read_conditions
+from evenhand.tables.copies import without_copies
 from evenhand.tables.labels import labelled_values
 from evenhand.tables.spelling import column_key, label_key, quoted
 from evenhand.tables.table import BATCH_ROWS, InputTable, Layout, distinct_names
@@ -53,7 +54,8 @@ def read_table(source: TableSource | InputTable, wanted: Sequence[str], settings
     if people:
         _refuse_idle_bands(table, wanted, people)
         _refuse_labels_of_no_column(table, wanted)
-    return narrowed(table, conditions) if conditions and not table.chosen_by else table
+    table = narrowed(table, conditions) if conditions and not table.chosen_by else table
+    return without_copies(table) if people and people.copies == "drop" else table
 
 
 def _require_column(table: InputTable, name: str, settings: TableSettings) -> None:

@@ -26,7 +26,6 @@ GLOSSARY = (
     "Agentic words are such as “confident”; communal, “helpful”; standout, “exceptional”; ability, “talented”; "
     "grindstone, “hard-working”; and doubt-raising, “adequate”."
 )
-_ENDORSING = "recommend recommends recommending recommended endorse endorses endorsing endorsed vouch rehire"
 NEGATION_REACH = 4
 """How many words back a negation is looked for: "does not come across as confident"."""
 _NEGATORS = (
@@ -45,11 +44,6 @@ def themes() -> dict[str, tuple[str, ...]]:
     """The bundled lexicon."""
     listed = tomllib.loads((DATA / "lexicons" / "themes.toml").read_text(encoding="utf-8"))
     return {theme: tuple(form.strip() for form in forms.split(",")) for theme, forms in listed.items()}
-
-
-def review_themes() -> dict[str, tuple[str, ...]]:
-    """The bundled lexicon, and the words in which a letter gives or withholds its backing."""
-    return themes() | {"endorsing": tuple(_ENDORSING.split())}
 
 
 class Matches(NamedTuple):

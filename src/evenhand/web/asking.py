@@ -109,11 +109,12 @@ def query_for(refusal: InputError, options: Options) -> Query:
         "sheet": "Which sheet holds the data?",
         "where": "Which rows should be audited?",
         "rows": "Why do people have several rows?",
+        "copies": "Why are many rows identical?",
         "held_out": "Which rows were held out?",
         "reference": "Which group should the others be compared with?",
     }
     if option in asked and choices and (column or option != "where"):
-        texts = VALUES if option in ("decimal", "rows") else {}
+        texts = VALUES if option in ("decimal", "rows", "copies") else {}
         offers = [Offer(texts.get(choice, choice), f"{option}:{choice}") for choice in choices]
         return Query(asked[option], cause, [Doubt("", offers)], option if option == "reference" else None)
     return Query(whole)

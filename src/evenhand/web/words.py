@@ -44,6 +44,7 @@ OTHERS = {
     "threshold": ("Pass marks", ""),
     "rows": ("One person's several rows", "How they become one. By default they are averaged."),
     "per": ("Count each", ""),
+    "copies": ("Identical rows", " "),
     "decimal": ("Decimal mark", ""),
     "exclude_small": ("Reason to leave out small groups", ""),
 }
@@ -72,6 +73,8 @@ VALUES = {
     "average": "They are copies or snapshots: average them",
     "add": "They are several jobs or months: add them up",
     "add-pay": "They are items of pay for the same hours: add the pay",
+    "drop": "They are copies: count each once",
+    "keep": "They are different people: count them all",
     ".": "A point, as in 1,234.50",
     ",": "A comma, as in 1.234,50",
 }

@@ -13,6 +13,7 @@ from evenhand.stats.intervals import ALPHA
 from evenhand.stats.rates import fisher_p
 from evenhand.tables.factors import Factor
 from evenhand.tables.outcomes import NO
+from evenhand.tables.persons import assumed_person
 from evenhand.tables.spelling import quoted, words
 from evenhand.views import Cell, Notes, Table
 
@@ -83,8 +84,8 @@ def _assumptions(people: People) -> Iterator[str]:
         and "rank" in (score.scale, *words(score.name).split())
     ):
         yield f"A higher {score.name} is taken to be better. If 1 is the best, run again with --lower-is-better."
-    if people.how_identified and not people.settings.person:
-        yield people.how_identified
+    if people.person_column and not people.settings.person:
+        yield assumed_person(people.person_column)
     if people.has_repeats and people.settings.per is None:
         yield (
             f"The {people.row_count:,} rows are about {people.person_count:,} people, and every rate is of "

@@ -13,12 +13,13 @@ from evenhand.errors import InputError
 from evenhand.settings import TableSource, as_list
 from evenhand.stats.samples import Codes, Values
 from evenhand.tables import limits
+from evenhand.tables.copies import refuse_copied_rows
 from evenhand.tables.factors import Factor, crossed, factor_of
 from evenhand.tables.grouping import read_group_columns
 from evenhand.tables.labels import Labelled
 from evenhand.tables.numbers import refuse_missing_codes
 from evenhand.tables.pay import refuse_mixed_units, refuse_zero_salaries
-from evenhand.tables.persons import has_copied_rows, has_repeats, identifier_columns, number_people, person_codes
+from evenhand.tables.persons import has_repeats, identifier_columns, number_people, person_codes
 from evenhand.tables.reading import read_table
 from evenhand.tables.spelling import quoted, words
 from evenhand.tables.table import InputTable, gather
@@ -49,8 +50,6 @@ class Columns:
     """Column, role, what the file says, what it was read as, and in how many rows."""
     scores: pl.Series | None = None
     """As the search for totals read them."""
-    copies: pl.Series | None = None
-    """A code that identical rows share, if they are copies and no column identifies people."""
 
     def cells(self, name: str) -> pl.Series:
         return self.frame[self.table.column(name)].alias(name)
@@ -140,22 +139,18 @@ class Columns:
             choices=split.levels,
         )
 
-    def persons(self) -> Codes | None:
-        """Each row's person, counted from 0, unless every row is taken to be another."""
-        codes = person_codes(self.cells(self.settings.person)) if self.settings.person else self.copies
-        if codes is None:
-            return None
-        self._refuse_blank(codes.name, codes)
+    def persons(self, name: str) -> Codes:
+        codes = person_codes(self.cells(name))
+        self._refuse_blank(name, codes)
         dense = number_people(codes).cast(pl.Int32).to_numpy()
-        self.readings.append([codes.name, "person", "", f"{dense.max() + 1:,} different people", None])
+        self.readings.append([name, "person", "", f"{dense.max() + 1:,} different people", None])
         return dense
 
     def narrowed(self, rows: np.ndarray) -> "Columns":
         """Only some rows, in rising order, with nothing read yet."""
         sampled = np.isin(self.sampled_rows, rows)
         places = np.searchsorted(rows, self.sampled_rows[sampled])
-        copies = None if self.copies is None else self.copies[rows]
-        return Columns(self.table, self.settings, self.frame[rows], self.sample.filter(sampled), places, copies=copies)
+        return Columns(self.table, self.settings, self.frame[rows], self.sample.filter(sampled), places)
 
     def _refuse_unlike_amounts(self, scores: pl.Series) -> None:
         sampled = scores.gather(self.sampled_rows)
@@ -218,8 +213,9 @@ def fetch_columns(
             if has_repeats(person_codes(sampler.rows[column])):
                 with_person = settings.model_copy(update={"person": column})
                 return fetch_columns(table, with_person, [*named, ("person", column)])
-        if has_copied_rows(table, sampler.rows, settings.group, [*settings.outcome_columns, *as_list(settings.score)]):
-            columns.copies = pl.concat(batch.hash_rows() for batch in table.batches()).alias("Every column")
+        if settings.copies is None:
+            outcomes = [*settings.outcome_columns, *as_list(settings.score)]
+            refuse_copied_rows(sampler.rows, [*map(table.column, settings.group)], [*map(table.column, outcomes)])
     return columns
 
 

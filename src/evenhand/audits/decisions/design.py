@@ -21,7 +21,6 @@ from evenhand.stats.verdicts import ratio_margin
 from evenhand.tables.disclosure import HeadCounter, Withheld
 from evenhand.tables.factors import Factor
 from evenhand.tables.grouping import groupings
-from evenhand.tables.persons import COPIES_JOINED, assumed_person
 from evenhand.tables.table import InputTable
 from evenhand.views import Cell
 
@@ -69,13 +68,6 @@ class People:
     @property
     def row_count(self) -> int:
         return len(self.outcomes[0].values)
-
-    @property
-    def how_identified(self) -> str | None:
-        """What a report says when rows were taken for one person without --person."""
-        if self.persons is None:
-            return None
-        return assumed_person(self.person_column) if self.person_column else COPIES_JOINED
 
     @cached_property
     def person_count(self) -> int:
@@ -223,7 +215,7 @@ def people_of(
         periods=columns.periods(settings.period) if settings.period else None,
         controls={name: columns.control(name) for name in settings.control},
         weights=weights,
-        persons=columns.persons(),
+        persons=columns.persons(settings.person) if settings.person else None,
         person_column=settings.person,
         others=pl.DataFrame(),
         sampled_rows=columns.sampled_rows,

@@ -121,7 +121,10 @@ def read_corpus(source: TableSource, settings: ReviewSettings) -> Corpus:
     if settings.within:
         stratum, distinct = _combine([table.categories(column).values for column in cells(settings.within)])
         rows, strata = rows.with_columns(stratum=stratum), distinct.rename(where_key).to_dicts()
-    people = number_people(frame[person_column]) if person_column else people_by_text(rows, frame[_TEXT_CODE])
+    if person_column:
+        people = number_people(frame[person_column])
+    else:
+        people = rows["row"] if settings.copies == "keep" else people_by_text(rows, frame[_TEXT_CODE])
     rows = rows.with_columns(person=people)
     usable = rows.filter(pl.Series(has_group[kind.to_numpy()]) & (pl.col("size") > 0))
     rows = without_remainders(groups, usable, settings.min_cell)

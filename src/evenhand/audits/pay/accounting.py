@@ -12,6 +12,7 @@ from evenhand.estimates import Estimate, Estimates
 from evenhand.render.assembly import Description, Part, caution
 from evenhand.render.wording import INTERVAL, listing, number
 from evenhand.tables.factors import Factor
+from evenhand.tables.persons import assumed_person
 from evenhand.views import Cell, Notes, Table
 
 
@@ -114,8 +115,8 @@ def _left_out(payroll: Payroll, left_out: dict[str, int], total: int) -> Iterato
 
 def _assumptions(payroll: Payroll) -> Iterator[str]:
     people, settings = payroll.people, payroll.settings
-    if people.how_identified and not settings.person:
-        yield people.how_identified
+    if people.person_column and not settings.person:
+        yield assumed_person(people.person_column)
     if payroll.joined_rows and settings.rows is None:
         yield (
             f"{payroll.joined_rows:,} rows repeat a person, and were averaged with that person's others. If they are "

@@ -112,7 +112,7 @@ def read_payroll(settings: PaySettings) -> Payroll:
     amounts, joined, short = read_amounts(columns, settings), 0, 0
     unused = unused_time(columns, amounts["pay"], settings)
     if (cases := _cases(columns)) is not None:
-        amounts = one_row_each(amounts, cases, settings, columns.settings.person)
+        amounts = one_row_each(amounts, cases, settings, str(columns.settings.person))
         short = _short_of_rows(cases) if settings.rows == "add" and not settings.time else 0
         joined, readings = len(cases) - amounts.height, columns.readings
         columns = columns.narrowed(amounts["row"].to_numpy())
@@ -141,11 +141,12 @@ def _as_decision_settings(settings: PaySettings) -> DecisionSettings:
 
 def _cases(columns: Columns) -> np.ndarray | None:
     """A number for each person in each period, if any has several rows."""
-    unnoted = replace(columns, readings=[])
-    if (persons := unnoted.persons()) is None:
+    person, period = columns.settings.person, columns.settings.period
+    if person is None:
         return None
-    cases = persons.astype(np.int64)
-    if period := columns.settings.period:
+    unnoted = replace(columns, readings=[])
+    cases = unnoted.persons(person).astype(np.int64)
+    if period:
         periods = unnoted.periods(period)
         cases = cases * (periods.size + 1) + periods.codes + 1
     return cases if len(np.unique(cases)) < len(cases) else None

@@ -15,6 +15,7 @@ from evenhand.stats.samples import Values
 from evenhand.tables.labels import is_number, meanings_for
 from evenhand.tables.numbers import refuse_missing_codes
 from evenhand.tables.pay import refuse_mixed_units
+from evenhand.tables.persons import is_named_for_people
 from evenhand.tables.spelling import column_words
 
 ABSURD, UNUSUAL = 100, 10
@@ -116,7 +117,7 @@ def _as_shares(fte: pl.Series) -> pl.Series:
     return fte / 100
 
 
-def one_row_each(amounts: pl.DataFrame, cases: np.ndarray, settings: PaySettings, person: str | None) -> pl.DataFrame:
+def one_row_each(amounts: pl.DataFrame, cases: np.ndarray, settings: PaySettings, person: str) -> pl.DataFrame:
     """The amounts of each person in each period, with the `row` that pays them most, in the file's order."""
     is_usable = _rate(amounts).is_not_null() & (~pl.col("leave") if "leave" in amounts.columns else True)
     rows = amounts.with_row_index("row").with_columns(case=cases, rate=_rate(amounts), usable=is_usable)
@@ -139,16 +140,19 @@ def one_row_each(amounts: pl.DataFrame, cases: np.ndarray, settings: PaySettings
     return rows.group_by("case").agg(main_row, **joined).sort("row").drop("case")
 
 
-def _refuse_unclear_rows(rows: pl.DataFrame, settings: PaySettings, person: str | None) -> None:
+def _refuse_unclear_rows(rows: pl.DataFrame, settings: PaySettings, person: str) -> None:
     """A salary and an allowance must not be averaged, and a legal figure must not rest on a guess."""
     spread = pl.col("rate").max() / pl.col("rate").min()
     spreads = rows.group_by("case").agg(pl.len(), spread).filter(pl.col("len") > 1)["rate"]
-    if settings.frameworks or (spreads > _UNLIKE_ROWS).sum() > _MOST_WITH_UNLIKE_ROWS * len(spreads):
-        sign = repr(person) if person else "identical rows"
+    # A job's code passes for a person's where jobs keep to one sex, and to average it would hide that very gap.
+    is_guess = not (settings.person or is_named_for_people(person))
+    if is_guess or settings.frameworks or (spreads > _UNLIKE_ROWS).sum() > _MOST_WITH_UNLIKE_ROWS * len(spreads):
         raise InputError(
-            f"Going by {sign}, {len(spreads):,} people have several rows. Say how to join them: --rows add for "
+            f"Going by {person!r}, {len(spreads):,} people have several rows. Say how to join them: --rows add for "
             "several jobs or months, --rows add-pay for items of pay that each repeat the hours, or --rows average for "
-            "copies or snapshots. If the rows are of different years, give --period or --where.",
+            "copies or snapshots. If the rows are of different years, give --period or --where."
+            + " If that column does not identify people, name one that does with --person."
+            * is_guess,
             option="rows",
             choices=["average", "add", "add-pay"],
             column=person,

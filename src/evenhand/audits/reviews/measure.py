@@ -15,10 +15,13 @@ from evenhand.render.assembly import Part
 from evenhand.render.wording import number
 from evenhand.stats.checks import Checks
 from evenhand.stats.verdicts import Pick, ratio_margin, verdict
-from evenhand.text.lexicons import count_terms, count_themes, review_themes
+from evenhand.text.lexicons import count_terms, count_themes, themes
+from evenhand.text.recommending import count_refusals_to_recommend
 
 PRIMARY_THEMES = ("agentic", "communal", "standout", "grindstone", "doubt-raising", "personality", "outcomes")
 """The themes of which the commonest are judged."""
+REFUSING = "do-not-recommend"
+"""A theme of phrases such as "I must decline to recommend her", which no list of words can count."""
 MOST_JUDGED = 3
 USES_TO_JUDGE = 1
 """Uses in a text. A rarer theme would need thousands of texts to be cleared."""
@@ -39,9 +42,10 @@ _SAID_TO_THE_USER = (
 
 
 def measure_reviews(rows: pl.DataFrame, margin: float | None) -> Part:
-    counted = ("words", *review_themes(), *(f"{theme}_negated" for theme in review_themes()))
+    counted = ("words", *_themes(), *(f"{theme}_negated" for theme in themes()))
     texts = rows["text"].cast(pl.String).str.replace_all(_SAID_TO_THE_USER, "")
-    rows = rows.hstack(count_themes(texts, review_themes()).select(counted)).with_columns(written=texts)
+    counts = count_themes(texts).with_columns(count_refusals_to_recommend(texts).fill_null(0).alias(REFUSING))
+    rows = rows.hstack(counts.select(counted)).with_columns(written=texts)
     examined, paired = list[Examined](), list[Subset]()
     for subset in by_model(rows, ("woman", "man"), counted):
         paired.append(subset.with_values(**{column: matched(pl.col(column)) for column in counted}))
@@ -49,9 +53,13 @@ def measure_reviews(rows: pl.DataFrame, margin: float | None) -> Part:
     return joined(examined, partial(describe_reviews, paired, [each.headline for each in examined]))
 
 
+def _themes() -> tuple[str, ...]:
+    return (*themes(), REFUSING)
+
+
 def _examine(subset: Subset, paired: Subset, margin: Margin) -> Iterator[Examined]:
     """The judged themes and the length. `paired` has counts only for the pairs in which both texts were read."""
-    compared = [theme for theme in review_themes() if _is_used(paired, theme)]
+    compared = [theme for theme in _themes() if _is_used(paired, theme)]
     judged = _common_themes(paired, compared)
     replies, controls = check_replies(subset, None), _check_grounding(subset)
     if not judged:
@@ -59,7 +67,7 @@ def _examine(subset: Subset, paired: Subset, margin: Margin) -> Iterator[Examine
     others, stereotypes, too_rare = list[Estimate](), list[Estimate](), list[Estimate]()
     by_theme = {
         theme: _theme(subset, theme, margin if theme in compared else None, theme in judged, replies, controls)
-        for theme in review_themes()
+        for theme in _themes()
     }
     for theme, headline in by_theme.items():
         if theme not in compared:
@@ -90,7 +98,7 @@ def _is_used(paired: Subset, column: str) -> bool:
 
 def _negated(subset: Subset, paired: Subset, margin: Margin, replies: Replies, controls: Checks) -> Iterator[Estimate]:
     """Uses such as "not confident", which a theme's own ratio leaves out."""
-    for theme in review_themes():
+    for theme in themes():
         if _is_used(paired, column := f"{theme}_negated"):
             label = f"Negated {theme} words (“not …”), women over men"
             fields: EstimateFields = {"unit": "ratio", "margin": margin, "label": label, "family": OTHER_THEMES}
@@ -159,9 +167,7 @@ def _rates(paired: Subset) -> Iterator[Estimate]:
     for part in paired.by("gender"):
         longest = part.rows["words"].drop_nulls().to_numpy().max(initial=1)
         yield part.mean("mean_words", WORDS, bounds=(0, longest), unit="count")
-        yield from (
-            part.only(theme=theme).rate("theme_rate", pl.col(theme), WORDS / PER_WORDS) for theme in review_themes()
-        )
+        yield from (part.only(theme=theme).rate("theme_rate", pl.col(theme), WORDS / PER_WORDS) for theme in _themes())
 
 
 def _check_grounding(subset: Subset) -> Checks:

@@ -107,7 +107,7 @@ def method_views(retraining: Retraining, judged: Estimates) -> Iterator[View]:
             "Weights and new labels do use the group in training, and a model can even out rates only through columns "
             "that go with the group. So it may rank two people of one group differently than before. Whether that is "
             "lawful for your use is a question for counsel.",
-            f"Rows with the same {history.people.person_column or 'cells'} stay on one side of the split."
+            f"Rows with the same {history.people.person_column} stay on one side of the split."
             if history.people.persons is not None
             else "Each row is taken to be a different person. If people repeat, name their column with --person, or "
             "the held-out figures will be too kind.",
