@@ -109,7 +109,7 @@ def test_a_predictor_that_knows_women_only_by_their_address_is_caught(columns):
         logins = table[columns[-1]].str.extract(r"(\w+)\.okafor@firm\.com")
         return np.array([look_up(login).female_share < 0.5 for login in logins])
 
-    assert what_if(predictor, table).get("flip_effect", flip=columns[-1]).value == -1
+    assert what_if(predictor, table, copies="keep").get("flip_effect", flip=columns[-1]).value == -1
 
 
 def test_a_random_predictor_raises_few_false_alarms():
