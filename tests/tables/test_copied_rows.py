@@ -60,9 +60,7 @@ def test_retraining_learns_from_each_copied_row_once(tmp_path):
     staff().write_csv(clean := tmp_path / "clean.csv")
     asked(evenhand.fix.retrain, path, **HIRING)
     dropped = evenhand.fix.retrain(path, copies="drop", **HIRING)
-    assert figures(dropped) == figures(
-        evenhand.fix.retrain(clean, **HIRING)
-    )
+    assert figures(dropped) == figures(evenhand.fix.retrain(clean, **HIRING))
 
 
 def test_copies_are_found_beside_people_who_are_alike_by_chance():
