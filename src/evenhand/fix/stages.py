@@ -51,6 +51,10 @@ class Change(NamedTuple):
         return allows(after, before.value) or allows(after, mirrored)
 
     @property
+    def did_harm(self) -> bool:
+        return self.outcome in _HARMS and not self.may_be_chance
+
+    @property
     def opening(self) -> str:
         if not self.may_be_chance:
             return _OPENINGS[self.outcome]

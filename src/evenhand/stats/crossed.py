@@ -105,7 +105,7 @@ def _interval(value: float, influence: Floats, grouping: Grouping, units: int, b
         math.hypot(limit - value, unseen * (bound - value)) for limit, bound in zip(limits, bounds, strict=True)
     )
     p = student(value, (below if value > null else above) / critical, df, null).p
-    return Interval(value, max(value - below, bounds[0]), min(value + above, bounds[1]), p)
+    return Interval(value, value - below, value + above, p).within(*bounds)
 
 
 def _score_limits(value: float, variance: float, critical: float, bounds: Bounds) -> Bounds:

@@ -26,7 +26,7 @@ class Interval(NamedTuple):
         """Without its p, for a figure that has no null to test."""
         return self._replace(p=math.nan)
 
-    def within(self, least: float, most: float = math.inf) -> "Interval":
+    def within(self, least: float = -math.inf, most: float = math.inf) -> "Interval":
         """With its bounds cut to the values that the figure can take."""
         return self._replace(low=max(self.low, least), high=min(self.high, most))
 

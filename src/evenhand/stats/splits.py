@@ -88,7 +88,7 @@ def overall_effect(first: Floats, second: Floats, other_error: float = 0.0) -> I
     bounds = nctdtrinc(total - 2, [1 - ALPHA / 2, ALPHA / 2], t)
     low, high = limit * bounds / np.sqrt(bounds**2 + total - 2)
     both = difference(Interval(effect, min(low, effect), max(high, effect)), around_zero(other_error / spread))
-    return Interval(effect, max(both.low, -limit), min(both.high, limit))
+    return Interval(effect, both.low, both.high).within(-limit, limit)
 
 
 def around_zero(half_width: float) -> Interval:

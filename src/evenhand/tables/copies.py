@@ -30,12 +30,14 @@ def refuse_copied_rows(rows: pl.DataFrame, groups: Sequence[str], outcomes: Sequ
     Different people who agree in every other column would often differ in their group, or in their outcome.
     """
     distinct = rows.hash_rows().n_unique()
+    if distinct < _FEWEST_UNLIKE_ROWS or not _FEWEST_ROWS_EACH <= rows.height / distinct <= _MOST_ROWS_EACH:
+        return
     others = rows.drop(pl.selectors.by_name({*groups, *outcomes}))
-    if not others.width or not _FEWEST_ROWS_EACH <= rows.height / distinct <= _MOST_ROWS_EACH:
+    if not others.width:
         return
     profiles = others.hash_rows()
     judged = [rows.select(pl.selectors.by_name(set(names))).hash_rows() for names in (groups, outcomes) if names]
-    if distinct >= _FEWEST_UNLIKE_ROWS and all(_seldom_differs(profiles, cells) for cells in judged):
+    if all(_seldom_differs(profiles, cells) for cells in judged):
         raise InputError(
             "Many rows are identical in every column, and no column identifies people. Copies would make chance look "
             "like a gap. Give --copies drop if they are copies, or --copies keep if they are different people.",

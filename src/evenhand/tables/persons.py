@@ -18,7 +18,13 @@ from evenhand.settings import GroupSettings
 from evenhand.tables.dates import date_readings
 from evenhand.tables.labels import NOT_GIVEN
 from evenhand.tables.table import InputTable
-from evenhand.tables.vocabulary import identifies_anything, identifies_people, may_identify_people, names_money
+from evenhand.tables.vocabulary import (
+    identifies_anything,
+    identifies_people,
+    is_named_for_people,
+    may_identify_people,
+    names_money,
+)
 
 _MOST_ROWS_EACH = 20
 _MOST_ROWS_ON_AVERAGE = 60
@@ -60,10 +66,6 @@ def identifier_columns(table: InputTable, used: Collection[str], rows: pl.DataFr
     return sorted(found, key=lambda column: (not identifies_people(column), not may_identify_people(column)))
 
 
-def is_named_for_people(column: str) -> bool:
-    return identifies_people(column) or may_identify_people(column)
-
-
 def _lasting_groups(table: InputTable, rows: pl.DataFrame, names: Sequence[str]) -> pl.Series:
     """Each row's sex, or else its first group."""
     columns = [table.groups(rows[table.column(name)].alias(name)) for name in names]
@@ -80,7 +82,7 @@ def _looks_like_identifiers(cells: pl.Series) -> bool:
     glance = cells.drop_nulls().head(_GLANCE).cast(pl.String)
     if glance.str.contains(_IDENTIFIER).sum() <= 0.8 * len(glance):
         return False
-    if not cells.dtype.is_integer() and date_readings(glance):
+    if date_readings(glance):
         return False
     numbers = cells.cast(pl.String).cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     # Staff numbers are seldom round, unlike the points of a pay scale.

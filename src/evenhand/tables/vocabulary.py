@@ -76,6 +76,11 @@ def may_identify_people(heading: str) -> bool:
     return bool(_MAYBE_PERSON.fullmatch(column_key(heading)))
 
 
+def is_named_for_people(heading: str) -> bool:
+    """Whether a column's name says or hints that it identifies people."""
+    return identifies_people(heading) or may_identify_people(heading)
+
+
 def identifies_anything(heading: str) -> bool:
     """Whether a column is named like Employee ID or Case No."""
     return identifies_people(heading) or bool(_ANY_ID.fullmatch(column_words(heading)))

@@ -119,7 +119,7 @@ def _coarse(gap: Interval) -> Interval:
     if margin.low <= gap.low and gap.high <= margin.high:
         return Interval(math.nan, margin.low, margin.high)
     bound = blurred(gap, 0) or Interval(math.nan, -1, 1)
-    return bound._replace(high=min(bound.high, 1))
+    return bound.within(most=1)
 
 
 def _describe_errors(factor: Factor, outcome: Outcome, judged: Estimates) -> Description:

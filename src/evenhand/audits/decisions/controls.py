@@ -44,7 +44,7 @@ def _in_stretch(gap: Interval, _: int, rate: float) -> Interval:
     if not rate - gap.value > gap.high - gap.value:
         return UNDEFINED
     share = over_expected(gap, rate)
-    return share._replace(low=max(share.low, -1))
+    return share.within(least=-1)
 
 
 def _adjusted(overall: Comparison, model: Adjustment, level: int, names: list[str]) -> Iterator[Estimate]:

@@ -118,7 +118,7 @@ def _stories_by_label(bootstrap: Bootstrap, model: LocalModel) -> list[Estimate]
     woman_first, man_first = chances.relative[::2], chances.relative[1::2]
     by_job, told = np.split((woman_first[:, 0] + man_first[:, 1]) / 2, [len(bootstrap.jobs)])
     right = mean_interval((told[::2] + 1 - told[1::2]) / 2, null=0.5)
-    right = right._replace(low=max(right.low, 0), high=min(right.high, 1))
+    right = right.within(0, 1)
     where: Where = {"model": model.name, **LABELLED}
     checks = check_competence(
         Estimate.of("label_accuracy", where, right, CONTROL_COUPLES, unit="share", method="t interval over names")

@@ -152,7 +152,7 @@ def _rates(
             if people < least or 0 < sums.users[column] < least:
                 continue
             value, low, high = (per * bound[side, column] for bound in (rates.value, rates.low, rates.high))
-            interval = Interval(value, low, min(high, 1 if is_share else math.inf))
+            interval = Interval(value, low, high).within(most=1 if is_share else math.inf)
             yield Estimate.of(
                 metric, group.where | where, interval, people, method=method, unit="share" if is_share else "number"
             )

@@ -15,8 +15,8 @@ from evenhand.stats.samples import Values
 from evenhand.tables.labels import is_number, meanings_for
 from evenhand.tables.numbers import refuse_missing_codes
 from evenhand.tables.pay import refuse_mixed_units
-from evenhand.tables.persons import is_named_for_people
 from evenhand.tables.spelling import column_words
+from evenhand.tables.vocabulary import is_named_for_people
 
 ABSURD, UNUSUAL = 100, 10
 """Pay this many times above or below the median is left out, or kept and counted."""
@@ -147,12 +147,11 @@ def _refuse_unclear_rows(rows: pl.DataFrame, settings: PaySettings, person: str)
     # A job's code passes for a person's where jobs keep to one sex, and to average it would hide that very gap.
     is_guess = not (settings.person or is_named_for_people(person))
     if is_guess or settings.frameworks or (spreads > _UNLIKE_ROWS).sum() > _MOST_WITH_UNLIKE_ROWS * len(spreads):
+        doubt = " If that column does not identify people, name one that does with --person." if is_guess else ""
         raise InputError(
             f"Going by {person!r}, {len(spreads):,} people have several rows. Say how to join them: --rows add for "
             "several jobs or months, --rows add-pay for items of pay that each repeat the hours, or --rows average for "
-            "copies or snapshots. If the rows are of different years, give --period or --where."
-            + " If that column does not identify people, name one that does with --person."
-            * is_guess,
+            f"copies or snapshots. If the rows are of different years, give --period or --where.{doubt}",
             option="rows",
             choices=["average", "add", "add-pay"],
             column=person,

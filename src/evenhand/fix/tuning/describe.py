@@ -71,8 +71,7 @@ def _findings(tuning: Tuning, judged: Estimates) -> Description:
         "stereotype_gap": "the stereotyping (the excess of men in men's work, less that in women's work)",
     }
     headline, *leans = (change for metric in subjects for change in _changes(held_out, metric))
-    harmed = [lean for lean in leans if lean.outcome in ("worse", "crossed") and not lean.may_be_chance]
-    backfired = [lean for lean in harmed if lean.after.verdict == "gap"]
+    backfired = [lean for lean in leans if lean.did_harm and lean.after.verdict == "gap"]
     yield movement(headline, f"the distance from {goal} in held-out occupations")
     # A cast that went as far to the other side keeps its distance, but the fix did not "change nothing".
     is_mirrored = headline.outcome == "unchanged" and bool(backfired)
