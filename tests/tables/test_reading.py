@@ -109,7 +109,7 @@ def test_a_bare_inch_mark_swallows_no_rows(tmp_path, second):
         (CLEAN + '009,F,"open\n010,M,x\n', "a.csv", "line 4"),
         (CLEAN.encode() + b"9,F,\x81\n", "a.csv", "--encoding"),
         (CLEAN.encode("utf-16-le"), "a.csv", "--encoding"),
-        (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "a.csv.gz", "gzip"),
         (CLEAN, "a.xlsx", "workbook"),
         (CLEAN, "a.parquet", "Parquet"),
         ('{"id": 1}\n{"id":', "a.jsonl", "line 2"),
